@@ -1,0 +1,67 @@
+//! The conversation, and which version of each user message a step may see.
+
+use std::sync::Arc;
+
+use crate::{Message, Part, Rewrite, Role};
+
+/// Stands in for an earlier message that never went through the steps that rewrite messages.
+const WITHHELD: &str = "[An earlier message is not available.]";
+
+/// Cheap to clone. The messages are reachable only through [`Transcript::seen_by`], so that no
+/// caller can read past a guardrail.
+#[derive(Clone, Debug, Default)]
+pub struct Transcript {
+    messages: Arc<[Arc<Message>]>,
+    /// What steps have made of the last user message in this run.
+    rewrites: Vec<Arc<Rewrite>>,
+}
+
+impl Transcript {
+    pub fn new(messages: Vec<Arc<Message>>) -> Self {
+        Transcript { messages: messages.into(), rewrites: Vec::new() }
+    }
+
+    /// A conversation of one user message.
+    pub fn of_prompt(parts: Vec<Part>) -> Self {
+        Transcript::new(vec![Arc::new(Message::new("", Role::User, parts))])
+    }
+
+    pub(crate) fn rewrite(&mut self, rewrite: Arc<Rewrite>) {
+        self.rewrites.push(rewrite);
+    }
+
+    /// What the step `by` made of the last user message in an earlier run, if this run carries on
+    /// with that message.
+    pub fn earlier_rewrite(&self, by: &str) -> Option<&Rewrite> {
+        self.messages[self.prompt_index()?].rewrites.iter().find(|rewrite| rewrite.by == by)
+    }
+
+    /// The messages as the step with this target may read them.
+    pub fn seen_by(&self, step: &str) -> Vec<Arc<Message>> {
+        let prompt = self.prompt_index();
+        let view = |(index, message): (usize, &Arc<Message>)| {
+            let parts = match message.role {
+                Role::User if Some(index) == prompt => self.rewrites.last().map(|last| last.parts.clone()),
+                Role::User => self.earlier_parts(message, step),
+                _ => None,
+            };
+            parts.map_or_else(|| message.clone(), |parts| Arc::new(Message::new(&message.id, Role::User, parts)))
+        };
+        self.messages.iter().enumerate().map(view).collect()
+    }
+
+    /// None if the step may read the message as the user wrote it.
+    fn earlier_parts(&self, message: &Message, step: &str) -> Option<Vec<Part>> {
+        // A step that rewrote the message sees what it was given then; any other sees the end result.
+        let before_step = message.rewrites.iter().take_while(|rewrite| rewrite.by != step).last();
+        match before_step {
+            Some(rewrite) => Some(rewrite.parts.clone()),
+            None if self.rewrites.is_empty() => None,
+            None => Some(vec![Part::Text(WITHHELD.into())]),
+        }
+    }
+
+    fn prompt_index(&self) -> Option<usize> {
+        self.messages.iter().rposition(|message| message.role == Role::User)
+    }
+}

@@ -1,0 +1,1 @@
+//! Turns uploaded files into text or media for the model.

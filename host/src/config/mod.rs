@@ -1,0 +1,5 @@
+//! `helix.yaml`.
+
+mod text;
+
+pub use text::{Expanded, Located, Mistake, Text};

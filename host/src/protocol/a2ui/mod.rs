@@ -1,0 +1,1 @@
+//! A2UI over SSE.

@@ -1,0 +1,1 @@
+//! CopilotKit's runtime protocol.

@@ -1,0 +1,5 @@
+//! Translations between wire formats and runs.
+
+pub mod a2ui;
+pub mod aisdk;
+pub mod copilotkit;

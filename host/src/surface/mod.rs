@@ -1,0 +1,1 @@
+//! Surfaces, whichever protocol carries them.
