@@ -1,0 +1,159 @@
+//! Compiling in a child process, and the cache of what it made.
+//!
+//! Wasmtime does not promise that compiling ends or stays small, so the serving process never does it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit};
+use sha2::{Digest, Sha256};
+use tokio::io::AsyncWriteExt;
+use tokio::sync::Mutex;
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+/// Three times a Python guest with packages.
+pub const MAX_COMPONENT_BYTES: usize = 64 << 20;
+/// A Python guest takes 15 s and 1 GiB; a loaded machine can stretch the time tenfold.
+const COMPILE_TIME: Duration = Duration::from_secs(600);
+const COMPILE_MEMORY: u64 = 4 << 30;
+
+/// The magic number and version that open a component; a core module has another version.
+const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
+
+/// Each reads as the end of "the file ...".
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("is larger than {} MiB", MAX_COMPONENT_BYTES >> 20)]
+    TooLarge,
+    #[error("is not a WebAssembly component; build it with `helix-wasm-host build`")]
+    NotWasm,
+    #[error("is a core WebAssembly module, not a component; build it for the target wasm32-wasip2")]
+    CoreModule,
+    #[error("does not compile: {0}")]
+    Invalid(String),
+    #[error("does not fit the helix:pipeline world: {0}")]
+    WrongWorld(String),
+    #[error("could not be loaded: {0}")]
+    Host(String),
+}
+
+impl LoadError {
+    pub(crate) fn host(error: impl std::fmt::Display) -> Self {
+        LoadError::Host(format!("{error:#}"))
+    }
+}
+
+/// A command that runs [`compile_stdin_to_stdout`].
+pub struct Compiler {
+    pub program: PathBuf,
+    pub argument: &'static str,
+}
+
+/// The child's side: limits itself, then compiles.
+pub fn compile_stdin_to_stdout() -> Result<(), String> {
+    fn compile() -> wasmtime::Result<()> {
+        let memory = Some(rustix::process::getrlimit(Resource::Data).current.unwrap_or(u64::MAX).min(COMPILE_MEMORY));
+        rustix::process::setrlimit(Resource::Data, Rlimit { current: memory, maximum: memory })?;
+        crate::cpu::lower_priority(10);
+        let mut wasm = Vec::new();
+        std::io::stdin().read_to_end(&mut wasm)?;
+        let compiled = Engine::new(&crate::engine::for_compiling())?.precompile_component(&wasm)?;
+        Ok(std::io::stdout().write_all(&compiled)?)
+    }
+    compile().map_err(|error| format!("{error:#}"))
+}
+
+pub(crate) struct Cache {
+    engine: Engine,
+    dir: PathBuf,
+    /// Changes with Wasmtime's version, its settings and the processor.
+    compatibility: u64,
+    /// One child at a time: it uses every core, and its memory limit is not multiplied.
+    compiler: Mutex<Compiler>,
+}
+
+impl Cache {
+    pub fn new(engine: &Engine, dir: PathBuf, compiler: Compiler) -> Self {
+        let mut hasher = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut hasher);
+        Cache { engine: engine.clone(), dir, compatibility: hasher.finish(), compiler: Mutex::new(compiler) }
+    }
+
+    pub async fn component(&self, wasm: &[u8]) -> Result<Component, LoadError> {
+        match wasm {
+            _ if wasm.len() > MAX_COMPONENT_BYTES => return Err(LoadError::TooLarge),
+            _ if wasm.starts_with(COMPONENT_HEADER) => {}
+            [0, b'a', b's', b'm', ..] => return Err(LoadError::CoreModule),
+            _ => return Err(LoadError::NotWasm),
+        }
+        self.make_private_dir().map_err(|error| LoadError::Host(format!("{}: {error}", self.dir.display())))?;
+        let path = self.dir.join(format!("{}-{:016x}.cwasm", hex::encode(Sha256::digest(wasm)), self.compatibility));
+        if let Ok(component) = self.open(&path) {
+            return Ok(component);
+        }
+        let compiler = self.compiler.lock().await;
+        if let Ok(component) = self.open(&path) {
+            return Ok(component);
+        }
+        self.compile(&compiler, wasm, &path).await?;
+        // What is left to fail is the pool's check of the component's share.
+        self.open(&path).map_err(|error| LoadError::Invalid(format!("{error:#}")))
+    }
+
+    fn make_private_dir(&self) -> std::io::Result<()> {
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.dir)?;
+        let dir = std::fs::metadata(&self.dir)?;
+        if dir.uid() != rustix::process::geteuid().as_raw() || dir.mode() & 0o022 != 0 {
+            return Err(std::io::Error::other("it holds native code, so only this user may own it or write to it"));
+        }
+        Ok(())
+    }
+
+    #[expect(unsafe_code, reason = "loading compiled code cannot be made safe by Wasmtime")]
+    fn open(&self, path: &Path) -> wasmtime::Result<Component> {
+        // SAFETY: only this user can write to the folder, `compile` alone does, and it replaces a
+        // file by renaming, so a mapped file never changes.
+        unsafe { Component::deserialize_file(&self.engine, path) }
+    }
+
+    async fn compile(&self, compiler: &Compiler, wasm: &[u8], path: &Path) -> Result<(), LoadError> {
+        tracing::info!("Compiling a component of {} KiB, which is done once", wasm.len() >> 10);
+        let compiled = tempfile::NamedTempFile::new_in(&self.dir).map_err(LoadError::host)?;
+        let mut child = tokio::process::Command::new(&compiler.program)
+            .arg(compiler.argument)
+            .env_clear()
+            .stdin(Stdio::piped())
+            .stdout(compiled.reopen().map_err(LoadError::host)?)
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(LoadError::host)?;
+        let finished = async {
+            if let Some(mut stdin) = child.stdin.take() {
+                // A child that died early says why in its exit status.
+                _ = stdin.write_all(wasm).await;
+            }
+            child.wait_with_output().await
+        };
+        let output = tokio::time::timeout(COMPILE_TIME, finished)
+            .await
+            .map_err(|_| LoadError::Invalid(format!("it took more than {} s", COMPILE_TIME.as_secs())))?
+            .map_err(LoadError::host)?;
+        if !output.status.success() {
+            let reason = String::from_utf8_lossy(&output.stderr);
+            let reason = reason.lines().next().map_or_else(|| output.status.to_string(), str::to_owned);
+            return Err(LoadError::Invalid(reason));
+        }
+        let path = path.to_owned();
+        let keep = move || {
+            compiled.as_file().sync_all()?;
+            compiled.persist(path).map(drop).map_err(|error| error.error)
+        };
+        tokio::task::spawn_blocking(keep).await.map_err(LoadError::host)?.map_err(LoadError::host)
+    }
+}

@@ -1,0 +1,146 @@
+//! Sharing the processor: guests are interrupted, metered, and moved aside when they are heavy.
+
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::task::{Context, Poll};
+use std::thread::Thread;
+use std::time::Duration;
+
+use helix_exchange::{Code, Failure};
+use rustix::time::{ClockId, clock_gettime};
+use tokio::runtime::{Handle, Runtime};
+use tokio_util::task::AbortOnDropHandle;
+use wasmtime::{Engine, UpdateDeadline};
+
+/// The longest that a guest holds a thread. Each tick wakes a thread, which light loads would feel.
+const TICK: Duration = Duration::from_millis(5);
+/// Work shorter than this, such as passing on a token, delays nobody however often it comes.
+const SHORT_SLICE: Duration = Duration::from_micros(250);
+/// A guest whose longer slices add up to this leaves the threads that serve requests.
+const HEAVY: Duration = Duration::from_millis(5);
+
+thread_local! {
+    /// This thread's CPU clock when it took up the guest that it is running.
+    static SLICE_START: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// Threads that the kernel runs only when nothing else wants the core.
+static BACKGROUND: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+    tokio::runtime::Builder::new_multi_thread()
+        .thread_name("heavy-guests")
+        .on_thread_start(|| lower_priority(19))
+        .build()
+});
+
+/// On Linux this affects the calling thread and those that it starts.
+pub fn lower_priority(nice: i32) {
+    if cfg!(target_os = "linux") {
+        _ = rustix::process::setpriority_process(None, nice);
+    }
+}
+
+fn thread_cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+/// Called inside a guest at each tick. A guest that has only just woken is not made to yield.
+pub fn on_tick() -> UpdateDeadline {
+    if thread_cpu_time().saturating_sub(SLICE_START.get()) < SHORT_SLICE {
+        return UpdateDeadline::Continue(1);
+    }
+    // Unlike a bare wake, Tokio's yield lets the thread poll its sockets first.
+    UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))
+}
+
+pub struct Scheduler {
+    /// Cloned for each live guest, so that its count says whether ticks are needed.
+    ticker: Arc<Thread>,
+    spent_nanos: Arc<AtomicU64>,
+}
+
+impl Scheduler {
+    pub fn new(engine: &Engine) -> std::io::Result<Self> {
+        let engine = engine.weak();
+        let (send, receive) = std::sync::mpsc::channel::<std::sync::Weak<Thread>>();
+        let thread = std::thread::Builder::new().name("epoch".into()).spawn(move || {
+            let Ok(guests) = receive.recv() else { return };
+            loop {
+                if guests.strong_count() <= 1 {
+                    std::thread::park();
+                }
+                std::thread::sleep(TICK);
+                let Some(engine) = engine.upgrade() else { return };
+                engine.increment_epoch();
+            }
+        })?;
+        let ticker = Arc::new(thread.thread().clone());
+        _ = send.send(Arc::downgrade(&ticker));
+        Ok(Scheduler { ticker, spent_nanos: Arc::default() })
+    }
+
+    /// CPU time that all guests have used.
+    pub fn spent(&self) -> Duration {
+        Duration::from_nanos(self.spent_nanos.load(Ordering::Relaxed))
+    }
+
+    /// Runs a guest until it ends or has used `limit` of CPU time.
+    pub async fn run<F>(&self, limit: Duration, guest: F) -> Result<(), Failure>
+    where
+        F: Future<Output = Result<(), Failure>> + Send + 'static,
+    {
+        let ticker = self.ticker.clone();
+        ticker.unpark();
+        let mut meter = Meter {
+            guest: Box::pin(guest),
+            limit,
+            spent: Duration::ZERO,
+            in_long_slices: Duration::ZERO,
+            total_nanos: self.spent_nanos.clone(),
+        };
+        let while_light = poll_fn(|context| match meter.poll(context) {
+            Poll::Pending if meter.in_long_slices >= HEAVY => Poll::Ready(None),
+            poll => poll.map(Some),
+        });
+        if let Some(end) = while_light.await {
+            return end;
+        }
+        let serving = Handle::current();
+        let while_heavy = poll_fn(move |context| {
+            // What the guest starts, such as a model call, must not inherit its priority.
+            let _serving = serving.enter();
+            meter.poll(context)
+        });
+        let background = BACKGROUND.as_ref().map_err(|_| Failure::internal())?;
+        AbortOnDropHandle::new(background.spawn(while_heavy)).await.unwrap_or_else(|_| Err(Failure::internal()))
+    }
+}
+
+struct Meter<F> {
+    guest: Pin<Box<F>>,
+    limit: Duration,
+    spent: Duration,
+    in_long_slices: Duration,
+    total_nanos: Arc<AtomicU64>,
+}
+
+impl<F: Future<Output = Result<(), Failure>>> Meter<F> {
+    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Failure>> {
+        let start = thread_cpu_time();
+        SLICE_START.set(start);
+        let poll = self.guest.as_mut().poll(context);
+        let slice = thread_cpu_time().saturating_sub(start);
+        self.total_nanos.fetch_add(slice.as_nanos() as u64, Ordering::Relaxed);
+        self.spent += slice;
+        if slice > SHORT_SLICE {
+            self.in_long_slices += slice;
+        }
+        if poll.is_pending() && self.spent > self.limit {
+            let message = format!("The pipeline used more than its {:?} of CPU time (`limits.cpu`).", self.limit);
+            return Poll::Ready(Err(Failure::new(Code::CpuLimit, message)));
+        }
+        poll
+    }
+}

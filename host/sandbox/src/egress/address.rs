@@ -1,0 +1,117 @@
+//! Which addresses a granted name may lead to, and the pooled clients that keep to that.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+pub use reqwest::dns::Resolve;
+use reqwest::dns::{Addrs, Name, Resolving};
+use url::{Host, Url};
+use wasmtime_wasi_http::Error;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Two pools, so that a connection made for a private grant never serves a public one.
+pub struct Clients {
+    resolver: Arc<dyn Resolve>,
+    public: OnceLock<Option<reqwest::Client>>,
+    private: OnceLock<Option<reqwest::Client>>,
+}
+
+impl Default for Clients {
+    fn default() -> Self {
+        Clients::with_resolver(Arc::new(SystemResolver))
+    }
+}
+
+impl Clients {
+    pub fn with_resolver(resolver: Arc<dyn Resolve>) -> Self {
+        Clients { resolver, public: OnceLock::new(), private: OnceLock::new() }
+    }
+
+    /// An operator who grants an address, or `localhost`, has said where it leads. Only other
+    /// names can be pointed somewhere else by whoever runs their DNS.
+    pub(super) fn for_url(&self, url: &Url, private: bool) -> Result<&reqwest::Client, Error> {
+        let private = private || !matches!(url.host(), Some(Host::Domain(name)) if name != "localhost");
+        let (pool, resolver) = match private {
+            true => (&self.private, self.resolver.clone()),
+            false => (&self.public, Arc::new(PublicOnly(self.resolver.clone())) as _),
+        };
+        let build = || {
+            reqwest::Client::builder()
+                .dns_resolver(resolver)
+                .redirect(reqwest::redirect::Policy::none())
+                .no_proxy()
+                .connect_timeout(CONNECT_TIMEOUT)
+                .read_timeout(READ_TIMEOUT)
+                .build()
+                .inspect_err(|error| tracing::error!("No HTTP client for guests: {error:?}"))
+                .ok()
+        };
+        pool.get_or_init(build).as_ref().ok_or(Error::ConfigurationError)
+    }
+}
+
+struct SystemResolver;
+
+impl Resolve for SystemResolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move { Ok(Box::new(tokio::net::lookup_host((name.as_str().to_owned(), 0)).await?) as Addrs) })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the name has no public address")]
+struct NoPublicAddress;
+
+/// The client dials only what this gives it, so a second answer from DNS changes nothing.
+struct PublicOnly(Arc<dyn Resolve>);
+
+impl Resolve for PublicOnly {
+    fn resolve(&self, name: Name) -> Resolving {
+        let all = self.0.resolve(name);
+        Box::pin(async move {
+            let public: Vec<SocketAddr> = all.await?.filter(|address| is_public(address.ip())).collect();
+            if public.is_empty() {
+                return Err(NoPublicAddress.into());
+            }
+            Ok(Box::new(public.into_iter()) as Addrs)
+        })
+    }
+}
+
+/// The `wasi:http` error for a request that got no response.
+pub(super) fn explain(error: &reqwest::Error) -> Error {
+    let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    match error {
+        _ if causes.any(|cause| cause.is::<NoPublicAddress>()) => Error::DestinationIpProhibited,
+        _ if error.is_timeout() => Error::ConnectionTimeout,
+        _ if error.is_connect() => Error::DestinationUnavailable,
+        _ => Error::HttpProtocolError,
+    }
+}
+
+fn is_public(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => is_public_v4(address),
+        IpAddr::V6(address) => is_public_v6(address),
+    }
+}
+
+fn is_public_v4(address: Ipv4Addr) -> bool {
+    let special = matches!(
+        address.octets(),
+        [0 | 224..=255, ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [192, 88, 99, _] | [198, 18..=19, ..]
+    );
+    !(special || address.is_private() || address.is_loopback() || address.is_link_local() || address.is_documentation())
+}
+
+/// Only global unicast, less the ranges that carry an IPv4 address (Teredo, 6to4) or are examples.
+/// Mapped and NAT64 addresses lie outside it.
+fn is_public_v6(address: Ipv6Addr) -> bool {
+    match address.segments() {
+        [0x2001, 0..=0x1ff | 0xdb8, ..] | [0x2002, ..] | [0x3fff, 0..=0xfff, ..] => false,
+        [first, ..] => (0x2000..=0x3fff).contains(&first),
+    }
+}

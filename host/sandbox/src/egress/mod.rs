@@ -1,0 +1,148 @@
+//! A guest's outbound `wasi:http`: denied unless its origin is granted.
+
+mod address;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::TryStreamExt;
+use helix_exchange::{OneLine, RunScope};
+use http::{HeaderMap, Method, header};
+use http_body_util::{BodyExt, Limited, StreamBody};
+use tokio::sync::Semaphore;
+use url::{Origin, Url};
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
+
+use crate::Profile;
+pub use address::{Clients, Resolve};
+
+/// For one instance: enough to fan out a search, too few to be a load on anybody.
+const MAX_REQUESTS: usize = 256;
+const MAX_OPEN_REQUESTS: usize = 16;
+const MAX_REQUEST_BYTES: usize = 16 << 20;
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
+const BODY_WRITE_BYTES: usize = 64 << 10;
+/// The range that a guest's own timeout is held to. The top is also the default.
+const TIMEOUTS: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(60));
+
+/// The origins that one pipeline may call. The default is none.
+#[derive(Default)]
+pub struct Grants {
+    pub origins: Vec<Grant>,
+    pub clients: Arc<Clients>,
+}
+
+pub struct Grant {
+    pub origin: Origin,
+    /// Whether its name may lead to a loopback or private address.
+    pub private: bool,
+    /// Secrets, added after the destination is checked. They replace the guest's own headers.
+    pub headers: HeaderMap,
+    /// Sends the caller's bearer token as `Authorization`.
+    pub forward_token: bool,
+}
+
+pub(crate) struct Egress {
+    profile: Arc<Profile>,
+    scope: Arc<RunScope>,
+    sent: usize,
+    open: Arc<Semaphore>,
+}
+
+type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
+
+impl Egress {
+    pub fn new(profile: Arc<Profile>, scope: Arc<RunScope>) -> Self {
+        Egress { profile, scope, sent: 0, open: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)) }
+    }
+
+    fn authorize(&mut self, request: &http::request::Parts) -> Result<reqwest::RequestBuilder, Error> {
+        let has_userinfo = request.uri.authority().is_some_and(|authority| authority.as_str().contains('@'));
+        if has_userinfo || !request.uri.path().starts_with('/') {
+            return Err(Error::HttpRequestUriInvalid);
+        }
+        if matches!(request.method, Method::CONNECT | Method::TRACE) {
+            return Err(Error::HttpRequestMethodInvalid);
+        }
+        let url = Url::parse(&request.uri.to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
+        let (grants, origin) = (&self.profile.egress, url.origin());
+        let Some(grant) = grants.origins.iter().find(|grant| grant.origin == origin) else {
+            let origin = origin.ascii_serialization();
+            self.log_refusal(&format!("may not call {origin}; add `allow: {{ http: [\"{origin}\"] }}` to its entry"));
+            return Err(Error::HttpRequestDenied);
+        };
+        self.sent += 1;
+        if self.sent > MAX_REQUESTS {
+            self.log_refusal(&format!("may make {MAX_REQUESTS} HTTP requests in one run"));
+            return Err(Error::ConnectionLimitReached);
+        }
+        let mut headers = request.headers.clone();
+        headers.remove(header::HOST);
+        let client = grants.clients.for_url(&url, grant.private)?;
+        let mut builder = client.request(request.method.clone(), url).headers(headers).headers(grant.headers.clone());
+        let token = self.scope.caller.as_ref().and_then(|caller| caller.token.as_ref());
+        if let Some(token) = token.filter(|_| grant.forward_token) {
+            let value = format!("Bearer {token}").parse().map_err(|_| Error::ConfigurationError)?;
+            builder = builder.headers(HeaderMap::from_iter([(header::AUTHORIZATION, value)]));
+        }
+        Ok(builder)
+    }
+
+    fn log_refusal(&self, reason: &str) {
+        log_refusal(&self.profile, &self.scope, reason);
+    }
+}
+
+fn log_refusal(profile: &Profile, scope: &RunScope, reason: &str) {
+    tracing::warn!(pipeline = %profile.name, run = %scope.run_id, "Denied: {} {}", profile.name, OneLine(reason));
+}
+
+impl WasiHttpHooks for Egress {
+    fn send_request(
+        &mut self,
+        request: http::Request<WasiBody>,
+        options: Option<RequestOptions>,
+        _: Done,
+    ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Done), Error>> + Send> {
+        let (head, body) = request.into_parts();
+        let (builder, open) = (self.authorize(&head), self.open.clone().try_acquire_owned());
+        let (profile, scope) = (self.profile.clone(), self.scope.clone());
+        let timeout = options.and_then(|options| options.first_byte_timeout).unwrap_or(TIMEOUTS.1);
+        Box::new(async move {
+            let (builder, open) = (builder?, open.map_err(|_| Error::ConnectionLimitReached)?);
+            let body = Limited::new(body, MAX_REQUEST_BYTES).into_data_stream();
+            let has_body =
+                !matches!(head.method, Method::GET | Method::HEAD) || head.headers.contains_key("content-length");
+            let builder = if has_body { builder.body(reqwest::Body::wrap_stream(body)) } else { builder };
+            let response = tokio::time::timeout(timeout.clamp(TIMEOUTS.0, TIMEOUTS.1), builder.send()).await;
+            let response = response.map_err(|_| Error::HttpResponseTimeout)?.map_err(|error| {
+                let error = address::explain(&error);
+                if matches!(error, Error::DestinationIpProhibited) {
+                    let host = head.uri.host().unwrap_or_default();
+                    let reason =
+                        format!("may not reach {host} at a private address; add `private: true` to that grant");
+                    log_refusal(&profile, &scope, &reason);
+                }
+                error
+            })?;
+            let response = http::Response::<reqwest::Body>::from(response).map(|body| {
+                let frames = Limited::new(body, MAX_RESPONSE_BYTES).into_data_stream().map_ok(move |bytes: Bytes| {
+                    // The request counts as open for as long as its body lives.
+                    let _open = &open;
+                    http_body::Frame::data(bytes)
+                });
+                StreamBody::new(frames.map_err(|_| Error::HttpResponseIncomplete)).boxed_unsync()
+            });
+            Ok((response, Box::new(async { Ok(()) }) as Done))
+        })
+    }
+
+    fn p2_outgoing_body_chunk_size(&mut self) -> usize {
+        BODY_WRITE_BYTES
+    }
+
+    fn p3_outgoing_body_chunk_size(&mut self) -> usize {
+        BODY_WRITE_BYTES
+    }
+}

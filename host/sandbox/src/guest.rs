@@ -1,0 +1,138 @@
+//! One component, and one run of it.
+
+use std::sync::Arc;
+
+use helix_exchange::pipe::{WINDOW, Writer, pipe};
+use helix_exchange::{Code, Exchange, Failure, Sink, Tool};
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
+use wasmtime::component::Component;
+use wasmtime::{PoolConcurrencyLimitError, Store, Trap};
+
+use crate::bindings::PipelinePre;
+use crate::output::{Output, OutputConsumer};
+use crate::state::GuestState;
+use crate::{LoadError, Profile, Sandbox, capacity};
+
+/// A compiled and linked component. Cheap to clone.
+#[derive(Clone)]
+pub struct Guest(Arc<Linked>);
+
+struct Linked {
+    sandbox: Arc<Sandbox>,
+    pipeline: PipelinePre<GuestState>,
+}
+
+impl Guest {
+    pub(crate) fn new(sandbox: Arc<Sandbox>, component: &Component) -> Result<Guest, LoadError> {
+        let pipeline = sandbox.linker.instantiate_pre(component).and_then(PipelinePre::new);
+        let pipeline = pipeline.map_err(|error| LoadError::WrongWorld(format!("{error:#}")))?;
+        Ok(Guest(Arc::new(Linked { sandbox, pipeline })))
+    }
+
+    /// The interfaces that it imports, such as `helix:pipeline/model@0.1.0`.
+    pub fn imports(&self) -> Vec<String> {
+        let component = self.0.pipeline.instance_pre().component();
+        component.component_type().imports(component.engine()).map(|(name, _)| name.to_owned()).collect()
+    }
+
+    /// Runs a fresh instance and writes its output to `out`, with relays expanded. The instance is
+    /// freed as soon as it has written its last chunk, or when this future is dropped.
+    pub async fn run(&self, profile: &Arc<Profile>, exchange: Exchange, out: &mut dyn Sink) -> Result<(), Failure> {
+        let (writer, output) = pipe(WINDOW);
+        let _instance = self.spawn(profile, exchange, writer, call_run);
+        while let Some(batch) = output.read().await? {
+            for item in batch {
+                match item {
+                    Output::Chunk(chunk) => out.push(chunk)?,
+                    Output::Relay(reply) => {
+                        out.flush().await;
+                        reply.relay(out).await?;
+                    }
+                }
+            }
+            out.flush().await;
+        }
+        Ok(())
+    }
+
+    /// The pipeline as a tool, with no name; None if it does not describe itself as one.
+    pub async fn describe(&self, profile: &Arc<Profile>, exchange: Exchange) -> Result<Option<Tool>, Failure> {
+        let (send, description) = oneshot::channel();
+        let (writer, end) = pipe(WINDOW);
+        let _instance = self.spawn(profile, exchange, writer, |guest, mut store| async move {
+            let pipeline = guest.0.pipeline.instantiate_async(&mut store).await?;
+            _ = send.send(pipeline.call_describe(&mut store).await?);
+            Ok(())
+        });
+        end.read().await?;
+        description.await.map_err(|_| Failure::internal())?.map(Tool::try_from).transpose()
+    }
+
+    /// Gives a new store to `call` in a task of its own, so that a panic in the runtime ends this
+    /// run only. However `call` ends, `writer` is closed with the outcome.
+    fn spawn<F>(
+        &self,
+        profile: &Arc<Profile>,
+        exchange: Exchange,
+        writer: Writer<Output>,
+        call: impl FnOnce(Guest, Store<GuestState>) -> F + Send + 'static,
+    ) -> AbortOnDropHandle<()>
+    where
+        F: Future<Output = wasmtime::Result<()>> + Send + 'static,
+    {
+        let (guest, profile, writer) = (self.clone(), profile.clone(), Arc::new(Mutex::new(writer)));
+        let task = async move {
+            let (sandbox, scope) = (&guest.0.sandbox, exchange.scope.clone());
+            let end = async {
+                let slot = sandbox.capacity.slot_for(&scope).await?;
+                let call = call(guest.clone(), GuestState::store(sandbox, profile.clone(), exchange, writer.clone())?);
+                let (name, scope) = (profile.clone(), scope.clone());
+                let explained = async move {
+                    // Held here, so that the slot is free no sooner than the store that `call` owns.
+                    let _slot = slot;
+                    call.await.map_err(|error| explain(&error, &name.name, &scope.run_id))
+                };
+                sandbox.scheduler.run(profile.cpu, explained).await
+            };
+            let end = end.await;
+            writer.lock().close(end);
+        };
+        AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
+    }
+}
+
+async fn call_run(guest: Guest, mut store: Store<GuestState>) -> wasmtime::Result<()> {
+    let pipeline = guest.0.pipeline.instantiate_async(&mut store).await?;
+    let state = store.data_mut();
+    let exchange = state.files.exchange_for_guest(&state.exchange, &state.profile.config);
+    let (tell, ended) = oneshot::channel();
+    let run = store.run_concurrent(async |accessor| {
+        let chunks = pipeline.call_run(accessor, exchange).await?;
+        accessor.with(|store| chunks.pipe(store, OutputConsumer { ended: Some(tell) }))?;
+        let unfinished = |_| Failure::new(Code::InvalidOutput, "The pipeline closed its output before it was done.");
+        wasmtime::error::Ok(ended.await.map_err(unfinished)?)
+    });
+    run.await?
+}
+
+/// Words for the client. Wasmtime's own, with the backtrace, go to the log.
+fn explain(error: &wasmtime::Error, pipeline: &str, run: &str) -> Failure {
+    if let Some(failure) = error.downcast_ref::<Failure>() {
+        return failure.clone();
+    }
+    let detail = format!("{error:#}");
+    tracing::warn!(%pipeline, %run, "The guest trapped: {}", helix_exchange::OneLine(&detail));
+    if error.is::<PoolConcurrencyLimitError>() {
+        return capacity::full();
+    }
+    match error.downcast_ref::<Trap>() {
+        Some(Trap::StackOverflow) => Failure::new(Code::GuestTrap, "The pipeline overflowed its stack."),
+        None if detail.contains("fuel") => {
+            Failure::new(Code::OutputLimit, "The pipeline passed the host more than 4 MiB in one piece.")
+        }
+        _ => Failure::new(Code::GuestTrap, "The pipeline crashed. The host's log has the details."),
+    }
+}
