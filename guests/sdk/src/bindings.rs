@@ -1,0 +1,11 @@
+//! The `helix:pipeline` world, as wit-bindgen generates it.
+
+wit_bindgen::generate!({
+    path: "../../wit",
+    world: "pipeline",
+    pub_export_macro: true,
+    additional_derives: [PartialEq],
+    additional_derives_ignore: ["chunk"],
+});
+
+pub use self::helix::pipeline::{data, files, log, model, routes, session, tools, transcript};

@@ -1,0 +1,98 @@
+//! Holds chunks between the pipeline and the host, so that all that is ready crosses in one write.
+
+use std::cell::{Cell, RefCell};
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::{Poll, Waker};
+
+use crate::bindings::data::Chunk as Wire;
+use crate::host::Item;
+use crate::{Exchange, Output, Result};
+
+/// A pipeline waits once this much is queued. The cost of a write has vanished well before, and a slow client pins
+/// only twice this: one batch in flight and one filling.
+const BATCH_BYTES: usize = 64 * 1024;
+
+#[derive(Default)]
+pub(crate) struct Outbox {
+    items: RefCell<Vec<Item>>,
+    bytes: Cell<usize>,
+    is_writing: Cell<bool>,
+    is_closed: Cell<bool>,
+    waiting: RefCell<Vec<Waker>>,
+}
+
+impl Outbox {
+    /// Queues an item that holds `size` bytes, and waits if the queue is then full.
+    pub(crate) async fn push(&self, item: Item, size: usize) {
+        self.items.borrow_mut().push(item);
+        self.bytes.set(self.bytes.get() + size + size_of::<Item>());
+        self.until(|| self.bytes.get() < BATCH_BYTES).await;
+    }
+
+    /// Waits until the host has taken everything.
+    pub(crate) async fn flush(&self) {
+        self.until(|| self.items.borrow().is_empty() && !self.is_writing.get()).await;
+    }
+
+    /// Ends the stream after what is queued.
+    pub(crate) fn close(&self, last: Option<Wire>) {
+        self.items.borrow_mut().extend(last.map(Item::from));
+        self.is_closed.set(true);
+    }
+
+    async fn until(&self, is_ready: impl Fn() -> bool) {
+        poll_fn(|context| {
+            if is_ready() {
+                return Poll::Ready(());
+            }
+            let mut waiting = self.waiting.borrow_mut();
+            if !waiting.last().is_some_and(|waker| waker.will_wake(context.waker())) {
+                waiting.push(context.waker().clone());
+            }
+            Poll::Pending
+        })
+        .await;
+    }
+
+    /// Needs no waker: only the pipeline adds items, and `drive` polls this whenever it has polled the pipeline.
+    fn poll_batch(&self) -> Poll<Option<Vec<Item>>> {
+        let batch = self.items.take();
+        let was_writing = self.is_writing.replace(!batch.is_empty());
+        self.bytes.set(0);
+        if was_writing || !batch.is_empty() {
+            self.waiting.take().into_iter().for_each(Waker::wake);
+        }
+        match (batch.is_empty(), self.is_closed.get()) {
+            (false, _) => Poll::Ready(Some(batch)),
+            (true, true) => Poll::Ready(None),
+            (true, false) => Poll::Pending,
+        }
+    }
+}
+
+/// Runs a pipeline to its end, giving `write` a batch whenever the pipeline waits. Stops it if `write` returns false.
+pub(crate) async fn drive(
+    exchange: Exchange,
+    pipeline: impl AsyncFnOnce(Exchange, &Output) -> Result<()>,
+    mut write: impl AsyncFnMut(Vec<Item>) -> bool,
+) {
+    let out = Output { outbox: Outbox::default() };
+    let outbox = &out.outbox;
+    let mut producing = pin!(async {
+        let result = pipeline(exchange, &out).await;
+        outbox.close(Some(result.map_or_else(|error| Wire::Error(error.report()), |()| Wire::Done)));
+    });
+    let mut writing = pin!(async {
+        while let Some(batch) = poll_fn(|_| outbox.poll_batch()).await
+            && write(batch).await
+        {}
+    });
+    poll_fn(|context| {
+        if !outbox.is_closed.get() {
+            let _ = producing.as_mut().poll(context);
+        }
+        writing.as_mut().poll(context)
+    })
+    .await;
+}
