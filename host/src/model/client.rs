@@ -1,0 +1,60 @@
+//! The HTTP client for servers that the operator named: models, MCP, OCR, key sets.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use helix_exchange::{Code, Failure};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, ClientBuilder, redirect};
+use url::Url;
+
+use crate::config::{Mistake, Text};
+
+/// Enough for a TLS handshake across the world, and short enough to leave time for a fallback.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The pooled client for this URL's scheme. It follows no redirects, which could carry a key to
+/// another server, and sets no limit on the time that a reply takes.
+///
+/// Only the https client loads the system's certificates, which takes tens of milliseconds, and
+/// only it obeys `HTTPS_PROXY`: plain http is for servers nearby.
+pub fn http_client(url: &Url) -> Result<&'static Client, Failure> {
+    static PLAIN: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().tls_certs_only([]).no_proxy().build());
+    static SECURE: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().build());
+    let client = if url.scheme() == "https" { &*SECURE } else { &*PLAIN };
+    client.as_ref().map_err(|error| {
+        tracing::error!(?error, "cannot make outbound calls; are the system's CA certificates installed?");
+        Failure::new(Code::Unavailable, "The host cannot make outbound calls. Its log says why.")
+    })
+}
+
+fn builder() -> ClientBuilder {
+    Client::builder()
+        .user_agent(concat!("helix-wasm-host/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+}
+
+/// A setting that must be an http or https URL. The mistake does not repeat it: it may hold a key.
+pub fn http_url(text: &Text, setting: &str) -> Result<Url, Mistake> {
+    let url = Url::parse(text.as_str().trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| text.mistake(format!("`{setting}` must be a whole URL that starts with http:// or https://")))
+}
+
+/// A `headers:` setting. Its values are marked as secrets.
+pub fn header_map(headers: &BTreeMap<String, Text>) -> Result<HeaderMap, Mistake> {
+    let header = |(name, value): (&String, &Text)| {
+        let parsed = HeaderName::try_from(name).map_err(|_| value.mistake(format!("`{name}` is not a header name")))?;
+        let secret = secret_header(value.as_str())
+            .ok_or_else(|| value.mistake(format!("the header `{name}` holds a line break or a control character")))?;
+        Ok((parsed, secret))
+    };
+    headers.iter().map(header).collect()
+}
+
+pub(super) fn secret_header(value: &str) -> Option<HeaderValue> {
+    let mut value = HeaderValue::try_from(value.trim()).ok()?;
+    value.set_sensitive(true);
+    Some(value)
+}
