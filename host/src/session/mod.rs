@@ -1,7 +1,9 @@
 //! Where threads, their files and deployments are kept: SQLite, memory, or Redis for many hosts.
 
+pub mod cli;
 mod config;
 mod history;
+mod redis;
 mod sqlite;
 mod store;
 mod stored;
@@ -19,14 +21,14 @@ pub async fn open(config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<Op
         Location::None => None,
         Location::Memory => Some(sqlite::Sqlite::in_memory(retention, config.memory.as_u64())?.swept()),
         Location::Sqlite => Some(sqlite::Sqlite::open(data_dir, retention)?.swept()),
-        Location::Redis(_) => anyhow::bail!("this build has no Redis store"),
+        Location::Redis(info) => Some(Arc::new(redis::Redis::new(redis::connect(*info).await?, retention))),
     })
 }
 
 /// Deployments outlive the process whatever `store:` says, so only Redis moves them out of `data_dir`.
 pub async fn open_deployments(config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<Arc<dyn Deployments>> {
     Ok(match config.location()? {
-        Location::Redis(_) => anyhow::bail!("this build has no Redis store"),
+        Location::Redis(info) => Arc::new(redis::RedisDeployments(redis::connect(*info).await?)),
         _ => Arc::new(sqlite::SqliteDeployments::open(data_dir)?),
     })
 }

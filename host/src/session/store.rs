@@ -11,6 +11,8 @@ use serde::Serialize;
 
 /// Time enough to attach a file, leave, and send the message the next morning.
 pub(super) const UPLOAD_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+/// A file that is still nobody's after this long was being written when its host died.
+pub(super) const STAGING_LIFETIME: Duration = Duration::from_secs(60 * 60);
 /// Charged for even the smallest upload, so that a quota bounds their number too.
 pub(super) const MIN_UPLOAD_CHARGE: u64 = 4096;
 /// How much one step moves. A store does one thing at a time, so this is how long others may have

@@ -11,6 +11,7 @@ use super::database;
 use super::queue::{Cached, Queue};
 use crate::session::store::Deployments;
 
+pub const FILE_NAME: &str = "deployments.db";
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE blobs (digest TEXT PRIMARY KEY, bytes BLOB NOT NULL);
     CREATE TABLE records (name TEXT PRIMARY KEY, value TEXT NOT NULL);"];
@@ -19,7 +20,7 @@ pub struct SqliteDeployments(Queue);
 
 impl SqliteDeployments {
     pub fn open(data_dir: &Path) -> anyhow::Result<Self> {
-        let connection = database::open(&data_dir.join("deployments.db"), MIGRATIONS)?;
+        let connection = database::open(&data_dir.join(FILE_NAME), MIGRATIONS)?;
         // Deployments are rare enough to wait for the disk.
         connection.pragma_update(None, "synchronous", "FULL")?;
         Ok(SqliteDeployments(Queue::new(connection)))

@@ -6,10 +6,7 @@ use rusqlite::{Connection, Result, params};
 
 use super::queue::{Cached, Queue};
 use super::threads::Target;
-use crate::session::store::{MIN_UPLOAD_CHARGE, STEP_BYTES, UPLOAD_LIFETIME, now};
-
-/// A file that is still nobody's after an hour was being written when its host died.
-const STAGING_MILLIS: i64 = 60 * 60 * 1000;
+use crate::session::store::{MIN_UPLOAD_CHARGE, STAGING_LIFETIME, STEP_BYTES, UPLOAD_LIFETIME, now};
 
 /// The id and size of the thread's file, or else of its owner's upload.
 pub fn find(db: &Connection, target: &Target, digest: &str) -> Result<Option<(i64, i64)>> {
@@ -26,7 +23,8 @@ pub async fn stage(queue: &Queue, digest: String, bytes: Bytes) -> Result<i64, F
     let size = bytes.len();
     let create = move |db: &Connection| {
         let sql = "INSERT INTO files (digest, size, expires) VALUES (?, ?, ?)";
-        db.run(sql, params![digest, size as i64, now() + STAGING_MILLIS]).map(|_| db.last_insert_rowid())
+        db.run(sql, params![digest, size as i64, now() + STAGING_LIFETIME.as_millis() as i64])
+            .map(|_| db.last_insert_rowid())
     };
     let file = queue.write(create).await?;
     for start in (0..size).step_by(STEP_BYTES) {

@@ -18,7 +18,7 @@ use bytes::Bytes;
 use helix_exchange::{Blob, Failure};
 use rusqlite::Connection;
 
-pub use self::deployments::SqliteDeployments;
+pub use self::deployments::{FILE_NAME as DEPLOYMENTS_FILE_NAME, SqliteDeployments};
 use self::messages::Commit;
 use self::queue::{Cached, Queue};
 use self::threads::Target;
@@ -68,6 +68,12 @@ impl Sqlite {
             }
         });
         store
+    }
+
+    /// The owner, digest and expiry of every upload.
+    pub async fn uploads(&self) -> Result<Vec<(String, String, i64)>, Failure> {
+        let sql = "SELECT owner, digest, expires FROM files WHERE owner IS NOT NULL AND expires > ?";
+        self.queue.read(|db: &Connection| db.all(sql, [now()], |row| row.try_into())).await
     }
 
     fn oldest(&self, now: i64) -> i64 {

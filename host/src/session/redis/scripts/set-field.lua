@@ -1,0 +1,1 @@
+return swap(KEYS[1], unpack(ARGV))
