@@ -1,17 +1,36 @@
-//! Version-neutral A2UI surfaces.
+//! Version-neutral A2UI surfaces, with typed builders for the basic catalog.
+//!
+//! ```
+//! use helix_a2ui::{Button, Card, Column, Event, Surface, Text, TextField, bind, nodes};
+//!
+//! let surface = Surface::new(Card::new(Column::new(nodes![
+//!     Text::heading("Leave a note"),
+//!     TextField::new("Note").value(bind("/note")),
+//!     Button::labelled("Send", Event::new("send").context("note", bind("/note"))),
+//! ])));
+//! assert_eq!(surface.components[0]["id"], "root");
+//! ```
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+pub mod catalog;
+mod click;
+mod components;
+mod dynamic;
+mod form;
+pub mod functions;
+mod keywords;
+mod markdown;
+mod node;
+mod parts;
+mod show;
+mod surface;
 
-/// A whole user interface. The host encodes it for the A2UI version that the client speaks.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Surface {
-    /// None draws on the surface that the client asked for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-    /// A flat list in the shape of the v0.9 basic catalog. The top one has the id `root`.
-    pub components: Vec<Value>,
-    /// The data model that bindings point into.
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub data: Value,
-}
+pub use click::Click;
+pub use components::*;
+pub use dynamic::{Binding, Call, Dynamic, bind};
+pub use form::{Field, FieldKind, Form};
+pub use keywords::*;
+pub use markdown::escape_markdown;
+pub use node::Node;
+pub use parts::{Check, Children, Choice, Event, OnClick, Tab};
+pub use show::{labelled, show};
+pub use surface::{ROOT, Surface, pointer_segment};
