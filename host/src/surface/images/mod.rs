@@ -1,0 +1,112 @@
+//! Keeps Markdown images from loading. A renderer fetches them with no click, so injected text
+//! could carry a conversation out in an image's URL.
+//!
+//! An invisible character goes between `!` and `[`, except in code. Text counts as code only where
+//! every reading of the Markdown agrees: in doubt, it is guarded.
+
+mod fences;
+mod spans;
+
+use helix_a2ui::Surface;
+use serde_json::Value;
+
+use super::tree::instances;
+use fences::{Fences, Place};
+use spans::Spans;
+
+const ZERO_WIDTH_SPACE: &str = "\u{200b}";
+
+/// How long text waits for a code span to close. Real spans are far shorter.
+const MAX_HELD_BYTES: usize = 512;
+
+/// Guards one Markdown document as it streams. Every prefix of its output is safe to show.
+#[derive(Default)]
+pub struct ImageGuard {
+    fences: Fences,
+    spans: Spans,
+    previous: char,
+    /// From a `[` after a `!` within a span that is still open: it is code only if the span closes.
+    held: String,
+}
+
+impl ImageGuard {
+    /// Appends to `out` as much as can be shown yet.
+    pub fn push(&mut self, text: &str, out: &mut String) {
+        for character in text.chars() {
+            let place = self.fences.take(character, self.previous);
+            let closed_span = match place {
+                Place::Code | Place::Break => {
+                    let closed = self.spans.take('\n', self.previous);
+                    self.spans = Spans::default();
+                    closed
+                }
+                Place::Prose | Place::Unsure => self.spans.take(character, self.previous),
+            };
+            let may_be_code = place == Place::Prose && self.spans.is_open();
+            if closed_span {
+                out.push_str(&std::mem::take(&mut self.held));
+            } else if !may_be_code || self.held.len() > MAX_HELD_BYTES {
+                self.release_guarded(out);
+            }
+            let opens_image = character == '[' && self.previous == '!' && place != Place::Code;
+            if !self.held.is_empty() || opens_image && may_be_code {
+                self.held.push(character);
+            } else {
+                if opens_image {
+                    out.push_str(ZERO_WIDTH_SPACE);
+                }
+                out.push(character);
+            }
+            self.previous = character;
+        }
+    }
+
+    /// Gives up waiting, and appends what was held back.
+    fn release_guarded(&mut self, out: &mut String) {
+        if !self.held.is_empty() {
+            out.push_str(ZERO_WIDTH_SPACE);
+            out.push_str(&std::mem::take(&mut self.held).replace("![", "!\u{200b}["));
+        }
+    }
+
+    /// Appends what was held back, at the end of a message. Only a line break may follow.
+    pub fn end(&mut self, out: &mut String) {
+        if self.spans.take('\n', self.previous) {
+            out.push_str(&std::mem::take(&mut self.held));
+        }
+        self.release_guarded(out);
+    }
+
+    /// The line that would open the code block that the text is now in.
+    pub fn open_fence(&self) -> Option<String> {
+        self.fences.opener()
+    }
+}
+
+/// The guarded text, if it needs guarding.
+pub fn defuse(text: &str) -> Option<String> {
+    if !text.contains("![") {
+        return None;
+    }
+    let (mut guard, mut guarded) = (ImageGuard::default(), String::new());
+    guard.push(text, &mut guarded);
+    guard.end(&mut guarded);
+    (guarded.len() != text.len()).then_some(guarded)
+}
+
+/// Guards what each Text shows, whether it is written in the component or bound to data.
+pub fn defuse_images(mut surface: Surface) -> Surface {
+    let shown = instances(&surface).unwrap_or_default();
+    let bound: std::collections::HashSet<_> =
+        shown.iter().filter_map(|each| each.bound(&each.component["text"])).collect();
+    let guard = |text: Option<&mut Value>| {
+        if let Some(Value::String(text)) = text
+            && let Some(guarded) = defuse(text)
+        {
+            *text = guarded;
+        }
+    };
+    bound.iter().for_each(|pointer| guard(surface.data.pointer_mut(pointer)));
+    surface.components.iter_mut().for_each(|component| guard(component.get_mut("text")));
+    surface
+}
