@@ -13,6 +13,10 @@ use crate::config::{Mistake, Text};
 
 /// Enough for a TLS handshake across the world, and short enough to leave time for a fallback.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Shorter values are settings, not keys, and would match inside ordinary words.
+const SHORTEST_KEY: usize = 6;
+/// Enough of a server's error to see its cause.
+const LOGGED_CHARS: usize = 1000;
 
 /// The pooled client for this URL's scheme. It follows no redirects, which could carry a key to
 /// another server, and sets no limit on the time that a reply takes.
@@ -57,4 +61,13 @@ pub(super) fn secret_header(value: &str) -> Option<HeaderValue> {
     let mut value = HeaderValue::try_from(value.trim()).ok()?;
     value.set_sensitive(true);
     Some(value)
+}
+
+/// A server's words for the log, without the keys that it may echo from the URL's query or from
+/// headers marked as secrets.
+pub fn scrub<'a>(text: &str, url: &'a Url, headers: impl Iterator<Item = &'a HeaderValue>) -> String {
+    let secret_headers = headers.filter(|value| value.is_sensitive());
+    let words = secret_headers.filter_map(|value| value.to_str().ok()?.rsplit(' ').next().map(Into::into));
+    let keys = words.chain(url.query_pairs().map(|(_, value)| value)).filter(|key| key.len() >= SHORTEST_KEY);
+    keys.fold(text.to_owned(), |text, key| text.replace(&*key, "[key]")).chars().take(LOGGED_CHARS).collect()
 }

@@ -5,13 +5,12 @@ use std::time::{Duration, SystemTime};
 use helix_exchange::{Code, Failure};
 use http::{HeaderMap, StatusCode};
 
+use super::client::scrub;
 use super::provider::Model;
 
 /// The vendors' SDKs wait this long, doubling up to the longest.
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 pub const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-/// Enough of a provider's error to see its cause.
-const LOGGED_CHARS: usize = 1000;
 
 pub enum Fault {
     /// The host's own refusal, such as a spent budget. No other model would fare better.
@@ -109,7 +108,7 @@ impl Fault {
             Fault::InStream(detail) | Fault::Unreadable(detail) => detail.clone(),
             Fault::Host(_) | Fault::Unusable(_) | Fault::Silent | Fault::Cut => self.failure(model).message,
         };
-        model.scrub(&detail).chars().take(LOGGED_CHARS).collect()
+        scrub(&detail, &model.provider.url, model.headers.values())
     }
 
     /// In the host's own words, since a provider's may echo a key or another user's prompt.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use helix_exchange::{ChatRequest, Code, Failure, PendingTurn, Reply, RunScope};
 
-pub use client::{header_map, http_client, http_url};
+pub use client::{header_map, http_client, http_url, scrub};
 pub use config::{ModelConfig, ProviderConfig};
 
 use crate::config::{Mistake, Text};

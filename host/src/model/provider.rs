@@ -175,16 +175,4 @@ impl Model {
         json_patch::merge(&mut request, extra);
         serde_json::to_vec(&request)
     }
-
-    /// Text from the provider, without the keys that it may echo.
-    pub fn scrub(&self, text: &str) -> String {
-        /// Shorter values are settings, not keys, and would match inside ordinary words.
-        const SHORTEST_KEY: usize = 6;
-        let headers = self.headers.values().filter(|value| value.is_sensitive());
-        let words = headers.filter_map(|value| value.to_str().ok()?.rsplit(' ').next().map(Into::into));
-        let secrets = words.chain(self.provider.url.query_pairs().map(|(_, value)| value));
-        secrets
-            .filter(|secret| secret.len() >= SHORTEST_KEY)
-            .fold(text.into(), |text, key| text.replace(&*key, "[key]"))
-    }
 }
