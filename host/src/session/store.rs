@@ -131,7 +131,7 @@ pub trait Store: Send + Sync {
     /// Erases a thread with its records and files. False if it is unknown.
     async fn delete(&self, key: &ThreadKey) -> Result<bool, Failure>;
 
-    /// Erases an owner's threads and uploads, and counts the threads.
+    /// Erases an owner's threads and uploads, and counts the threads. Threads without an owner stay.
     async fn erase_owner(&self, owner: &str) -> Result<u64, Failure>;
 
     /// Fails while the store cannot take a turn.

@@ -255,12 +255,12 @@ async fn erasing_leaves_others_alone(place: Place) {
     }
     assert!(store.delete(&keys[0]).await.unwrap());
     assert!(!store.delete(&keys[0]).await.unwrap());
-    assert_eq!((store.erase_owner("ann").await.unwrap(), store.erase_owner("").await.unwrap()), (1, 1));
+    assert_eq!(store.erase_owner("ann").await.unwrap(), 1);
     for key in &keys {
         let thread = store.load(key).await.unwrap();
         let (file, upload) = (store.holds_file(key, &file.digest).await, store.holds_file(key, &upload.digest).await);
         let kept = [!thread.messages.is_empty(), !thread.records.is_empty(), file.unwrap(), upload.unwrap()];
-        assert_eq!(kept, [key.owner == "bob"; 4], "{key:?}");
+        assert_eq!(kept, [key.owner != "ann"; 4], "{key:?}");
     }
     store.commit(&keys[0], adding([said("c", "anew")])).await.unwrap();
     assert_eq!(texts(&*store, &keys[0]).await, ["anew"]);

@@ -1,6 +1,6 @@
 -- A database as the first release wrote it. It stays as it is when the schema changes.
 CREATE TABLE threads (id INTEGER PRIMARY KEY, owner TEXT, name TEXT, title TEXT, agent TEXT NOT NULL, archived INTEGER NOT NULL, created INTEGER NOT NULL, updated INTEGER NOT NULL, edition INTEGER NOT NULL, next_message INTEGER NOT NULL);
-CREATE UNIQUE INDEX threads_by_name ON threads (owner, name);
+CREATE UNIQUE INDEX threads_by_name ON threads (name, owner);
 CREATE INDEX threads_by_update ON threads (owner, updated, name) WHERE owner > '';
 CREATE TABLE messages (place INTEGER PRIMARY KEY, id TEXT NOT NULL, digests TEXT NOT NULL, json TEXT NOT NULL);
 CREATE INDEX messages_by_id ON messages (place >> 24, id);

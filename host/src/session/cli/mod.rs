@@ -96,7 +96,6 @@ async fn execute(
             Ok(writeln!(out, "Threads erased: 1")?)
         }
         Command::Erase(Selection { thread: None, owner }) => {
-            // An unset shell variable must not erase every thread of a host without `auth:`.
             let owner = owner.filter(|owner| !owner.is_empty()).context("--owner is empty")?;
             Ok(writeln!(out, "Threads erased: {}", open().await?.erase_owner(&owner).await?)?)
         }

@@ -82,24 +82,6 @@ impl Redis {
         let held = File { link: &self.link, key: Slot::of_thread(key).key("files"), digest };
         (held, Uploads::of(&self.link, &key.owner).file(digest))
     }
-
-    async fn delete_all(&self, keys: &[ThreadKey]) -> Result<u64, Failure> {
-        Ok(try_join_all(keys.iter().map(|key| self.delete(key))).await?.into_iter().map(u64::from).sum())
-    }
-
-    /// Threads without an owner are in no list.
-    async fn erase_ownerless(&self) -> Result<u64, Failure> {
-        let (mut erased, mut cursor) = (0, None);
-        loop {
-            let page = self.all_threads(cursor.as_deref()).await?;
-            let keys = page.threads.into_iter().map(|info| info.key).filter(|key| key.owner.is_empty());
-            erased += self.delete_all(&keys.collect::<Vec<_>>()).await?;
-            cursor = page.next;
-            if cursor.is_none() {
-                return Ok(erased);
-            }
-        }
-    }
 }
 
 #[async_trait]
@@ -181,9 +163,6 @@ impl Store for Redis {
 
     async fn erase_owner(&self, owner: &str) -> Result<u64, Failure> {
         Uploads::of(&self.link, owner).remove_all().await?;
-        if owner.is_empty() {
-            return self.erase_ownerless().await;
-        }
         let some = Cmd::zrange(Slot::of_owner(owner).key("threads"), 0, ERASE_STEP);
         let mut erased = 0;
         loop {
@@ -192,7 +171,8 @@ impl Store for Redis {
                 return Ok(erased);
             }
             let keys: Vec<_> = ids.into_iter().map(|id| ThreadKey { owner: owner.to_owned(), id }).collect();
-            erased += self.delete_all(&keys).await?;
+            let deleted = try_join_all(keys.iter().map(|key| self.delete(key))).await?;
+            erased += deleted.into_iter().map(u64::from).sum::<u64>();
         }
     }
 

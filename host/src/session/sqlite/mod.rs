@@ -3,6 +3,7 @@
 mod database;
 mod deployments;
 mod files;
+mod log;
 mod messages;
 mod purge;
 mod queue;
@@ -19,6 +20,7 @@ use helix_exchange::{Blob, Failure};
 use rusqlite::Connection;
 
 pub use self::deployments::{FILE_NAME as DEPLOYMENTS_FILE_NAME, SqliteDeployments};
+use self::log::Log;
 use self::messages::Commit;
 use self::queue::{Cached, Queue};
 use self::threads::Target;
@@ -37,20 +39,30 @@ pub struct Sqlite {
     queue: Queue,
     history: History,
     retention: Duration,
+    /// Only for a database in a file.
+    log: Option<Log>,
     /// Only for a database in memory.
     max_bytes: Option<u64>,
 }
 
 impl Sqlite {
     pub fn open(data_dir: &Path, retention: Duration) -> anyhow::Result<Self> {
-        let queue = Queue::new(database::open(&data_dir.join(FILE_NAME), MIGRATIONS)?);
-        Ok(Sqlite { queue, history: History::new(), retention, max_bytes: None })
+        let connect = || database::open(&data_dir.join(FILE_NAME), MIGRATIONS);
+        let queue = Queue::new(connect()?);
+        let log = Some(Log::follow(connect()?, queue.write_outcomes())?);
+        Ok(Sqlite { queue, history: History::new(), retention, log, max_bytes: None })
     }
 
     pub fn in_memory(retention: Duration, max_bytes: u64) -> anyhow::Result<Self> {
         let connection = database::prepare(Connection::open_in_memory()?, MIGRATIONS)?;
         connection.execute_batch(purge::AGE_INDEX)?;
-        Ok(Sqlite { queue: Queue::new(connection), history: History::new(), retention, max_bytes: Some(max_bytes) })
+        Ok(Sqlite {
+            queue: Queue::new(connection),
+            history: History::new(),
+            retention,
+            log: None,
+            max_bytes: Some(max_bytes),
+        })
     }
 
     /// Removes what has expired, now and for as long as the store is held.
@@ -62,7 +74,9 @@ impl Sqlite {
             while let Some(store) = held.upgrade() {
                 // A failure is in the log, and the next sweep tries again.
                 _ = purge::expire(&store.queue, store.oldest(now())).await;
-                _ = purge::purge(&store.queue).await;
+                if purge::purge(&store.queue).await == Ok(true) {
+                    store.scrub().await;
+                }
                 drop(store);
                 tokio::time::sleep(interval).await;
             }
@@ -93,6 +107,19 @@ impl Sqlite {
             max_bytes.map_or(Ok(()), |max_bytes| purge::make_room(db, max_bytes)).map(|()| result)
         };
         self.queue.write(work).await
+    }
+
+    /// Leaves nothing of what has been condemned, even if the sweep is purging it too.
+    async fn purge_now(&self) -> Result<(), Failure> {
+        purge::purge(&self.queue).await?;
+        self.scrub().await;
+        Ok(())
+    }
+
+    async fn scrub(&self) {
+        if let Some(log) = &self.log {
+            log.scrub().await;
+        }
     }
 
     async fn find_file(&self, key: &ThreadKey, digest: &str) -> Result<Option<(i64, i64)>, Failure> {
@@ -197,7 +224,10 @@ impl Store for Sqlite {
             move |db: &Connection| target.find_to_write(db)?.map(|head| threads::condemn(db, head.id)).transpose();
         let found = self.queue.write(condemn).await?.is_some();
         self.history.forget(key);
-        purge::purge(&self.queue).await.map(|()| found)
+        if found {
+            self.purge_now().await?;
+        }
+        Ok(found)
     }
 
     async fn erase_owner(&self, owner: &str) -> Result<u64, Failure> {
@@ -210,11 +240,11 @@ impl Store for Sqlite {
             }
         }
         self.history.forget_owner(owner);
-        purge::purge(&self.queue).await.map(|()| erased)
+        self.purge_now().await.map(|()| erased)
     }
 
     async fn ping(&self) -> Result<(), Failure> {
-        if self.queue.last_write_failed() {
+        if !*self.queue.write_outcomes().borrow() {
             // A host that is not ready gets no turns, so the probe has to find out that writing works again.
             let rewrite = |db: &Connection| db.pragma_update(None, "user_version", MIGRATIONS.len() as u32);
             return self.queue.write(rewrite).await;

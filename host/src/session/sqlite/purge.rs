@@ -31,25 +31,25 @@ fn expire_step(db: &Connection, after: i64, oldest: i64) -> Result<Option<i64>> 
 /// Condemns some of the owner's threads and all of their uploads, and counts the threads.
 pub fn erase_step(db: &Connection, owner: &str) -> Result<usize> {
     db.run("UPDATE files SET owner = NULL, expires = 0 WHERE owner = ?", [owner])?;
-    let sql = "SELECT id FROM threads WHERE owner = ? LIMIT ?";
+    let sql = "SELECT id FROM threads INDEXED BY threads_by_update WHERE owner = ? AND owner > '' LIMIT ?";
     let found: Vec<i64> = db.all(sql, params![owner, STEP_ROWS as i64], |row| row.get(0))?;
     found.iter().try_for_each(|id| threads::condemn(db, *id)).map(|()| found.len())
 }
 
-/// Overwrites the rows of condemned threads and of files that are free or have expired.
-pub async fn purge(queue: &Queue) -> Result<(), Failure> {
+/// Overwrites the rows of condemned threads and of files that are free or have expired. False if there were none.
+pub async fn purge(queue: &Queue) -> Result<bool, Failure> {
     let mut purged = false;
     while queue.write(purge_step).await? {
         purged = true;
     }
-    if purged { queue.scrub().await } else { Ok(()) }
+    Ok(purged)
 }
 
 /// False if there was nothing to do.
 fn purge_step(db: &Connection) -> Result<bool> {
     let mut rows = 0;
     while rows < STEP_ROWS {
-        let Some(thread) = db.one("SELECT id FROM threads WHERE owner IS NULL", [], |row| row.get(0))? else { break };
+        let Some(thread) = db.one("SELECT id FROM threads WHERE name IS NULL", [], |row| row.get(0))? else { break };
         rows += purge_thread(db, thread)?;
     }
     if rows > 0 {

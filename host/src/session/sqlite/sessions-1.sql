@@ -11,7 +11,7 @@ CREATE TABLE threads (
     edition INTEGER NOT NULL,
     next_message INTEGER NOT NULL
 );
-CREATE UNIQUE INDEX threads_by_name ON threads (owner, name);
+CREATE UNIQUE INDEX threads_by_name ON threads (name, owner);
 CREATE INDEX threads_by_update ON threads (owner, updated, name) WHERE owner > '';
 
 -- `place` is the thread's id times 2^24 plus the message's number, so a thread is one run of rows.
