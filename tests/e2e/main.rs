@@ -2,10 +2,19 @@
 
 mod a2ui;
 mod agents;
+mod agui;
 mod attachments;
 mod auth;
 mod authoring;
+mod config;
+mod deploy;
 mod expressions;
 mod front_ends;
 mod models;
+mod operations;
+mod playground;
+mod sandbox;
 mod stores;
+mod support;
+mod threads;
+mod workflows;

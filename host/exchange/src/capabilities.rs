@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Body, Exchange, Failure, Message, PendingTurn, Reply, ToolCall};
+use crate::{Body, Code, Exchange, Failure, Message, PendingTurn, Reply, ToolCall};
 
 /// Each method gets the exchange of the guest that calls. `wit/pipeline.wit` says what they do.
 #[async_trait]
@@ -71,4 +71,34 @@ pub struct RouteRequest {
     pub body: Option<Body>,
     pub headers: Vec<(String, String)>,
     pub with_transcript: bool,
+}
+
+/// For a guest that may call nothing.
+pub struct NoCapabilities;
+
+fn denied() -> Failure {
+    Failure::new(Code::Denied, "This guest may call nothing.")
+}
+
+#[async_trait]
+impl Capabilities for NoCapabilities {
+    fn chat(&self, _: &Exchange, _: ChatRequest) -> (Reply, PendingTurn) {
+        Reply::failed_turn(denied())
+    }
+
+    fn call_route(&self, _: &Exchange, _: RouteRequest) -> Reply {
+        Reply::failed(denied())
+    }
+
+    async fn available_tools(&self, _: &Exchange) -> Result<Vec<Tool>, Failure> {
+        Ok(Vec::new())
+    }
+
+    async fn answered_tool_calls(&self, _: &Exchange) -> Result<Vec<ToolCall>, Failure> {
+        Ok(Vec::new())
+    }
+
+    fn call_tool(&self, _: &Exchange, _: ToolCall) -> Reply {
+        Reply::failed(denied())
+    }
 }

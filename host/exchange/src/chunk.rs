@@ -59,22 +59,33 @@ pub struct Interrupt {
 
 impl Weigh for Chunk {
     fn weight(&self) -> usize {
-        size_of::<Self>()
-            + match self {
-                Chunk::Text(text) | Chunk::Reasoning(text) | Chunk::StepStarted(text) | Chunk::StepFinished(text) => {
-                    text.len()
-                }
-                Chunk::Json(value) | Chunk::State(value) => weigh_json(value),
-                Chunk::Media(file) => weigh_json(file),
-                Chunk::ToolCallDelta(piece) => piece.arguments.len() + piece.id.len() + piece.name.len(),
-                Chunk::ToolCall(call) => weigh_json(call),
-                Chunk::ToolResult(result) => result.call_id.len() + result.content.len(),
-                Chunk::StatePatch(patch) => weigh_json(patch),
-                Chunk::Drawing(drawing) => weigh_json(drawing),
-                Chunk::Interrupt(interrupt) => weigh_json(interrupt),
-                Chunk::SetHeader(pair) => weigh_json(pair),
-                Chunk::SetProperty(pair) | Chunk::Custom(pair) => weigh_json(pair),
+        size_of::<Self>() + self.size()
+    }
+}
+
+impl Chunk {
+    /// What it costs of a run's output. An empty chunk costs something, so that their number is bounded.
+    pub fn cost(&self) -> u64 {
+        self.size().max(4) as u64
+    }
+
+    /// The bytes of its content.
+    pub fn size(&self) -> usize {
+        match self {
+            Chunk::Text(text) | Chunk::Reasoning(text) | Chunk::StepStarted(text) | Chunk::StepFinished(text) => {
+                text.len()
             }
+            Chunk::Json(value) | Chunk::State(value) => weigh_json(value),
+            Chunk::Media(file) => weigh_json(file),
+            Chunk::ToolCallDelta(piece) => piece.arguments.len() + piece.id.len() + piece.name.len(),
+            Chunk::ToolCall(call) => weigh_json(call),
+            Chunk::ToolResult(result) => result.call_id.len() + result.content.len(),
+            Chunk::StatePatch(patch) => weigh_json(patch),
+            Chunk::Drawing(drawing) => weigh_json(drawing),
+            Chunk::Interrupt(interrupt) => weigh_json(interrupt),
+            Chunk::SetHeader(pair) => weigh_json(pair),
+            Chunk::SetProperty(pair) | Chunk::Custom(pair) => weigh_json(pair),
+        }
     }
 }
 

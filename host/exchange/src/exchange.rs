@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{Part, Rewrite, RunScope, Session, Transcript};
+use crate::{Part, Rewrite, RunScope, ScratchSession, Session, Transcript};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Body {
@@ -56,18 +56,23 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    /// A call within the same run that brings only `body`: no headers, properties or conversation.
-    pub fn aside(&self, body: Body) -> Exchange {
+    /// A call that brings only `body`: no headers, properties, conversation or stored session.
+    pub fn new(body: Body, scope: Arc<RunScope>) -> Exchange {
         Exchange {
             transcript: Transcript::of_prompt(body.to_parts()),
             body,
             headers: BTreeMap::new(),
             properties: BTreeMap::new(),
-            session: self.session.clone(),
-            scope: self.scope.clone(),
-            depth: self.depth,
+            session: Arc::new(ScratchSession::default()),
+            scope,
+            depth: 0,
             in_conversation: false,
         }
+    }
+
+    /// As `new`, within this call's run and session.
+    pub fn aside(&self, body: Body) -> Exchange {
+        Exchange { session: self.session.clone(), ..Exchange::new(body, self.scope.clone()) }
     }
 
     /// Makes the output of the step `by` the body, and the user's message for all later steps.

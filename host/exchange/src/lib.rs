@@ -14,9 +14,10 @@ pub mod pipe;
 mod reply;
 mod scope;
 mod session;
+mod state;
 mod transcript;
 
-pub use capabilities::{Capabilities, ChatRequest, RouteRequest, StopReason, Tool, Turn};
+pub use capabilities::{Capabilities, ChatRequest, NoCapabilities, RouteRequest, StopReason, Tool, Turn};
 pub use chunk::{Chunk, Drawing, Interrupt, Sink};
 pub use event::{Drawn, Ending, Event, Outcome};
 pub use exchange::{Body, Exchange};
@@ -26,6 +27,7 @@ pub use one_line::OneLine;
 pub use reply::{PendingTurn, Reply};
 pub use scope::{Answer, Budget, Caller, RunScope, Usage};
 pub use session::{ScratchSession, Session};
+pub use state::apply_patch;
 pub use transcript::Transcript;
 
 /// An unguessable id for a thread, run or message.

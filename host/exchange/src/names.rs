@@ -1,6 +1,8 @@
 //! The headers and properties that the host itself sets.
 
 pub const STREAM: &str = "HelixStream";
+/// `true` where the client shows A2UI surfaces.
+pub const CAN_DRAW: &str = "HelixCanDraw";
 pub const AGUI_THREAD_ID: &str = "HelixAGUIThreadID";
 pub const AGUI_RUN_ID: &str = "HelixAGUIRunID";
 pub const AGUI_STATE: &str = "HelixAGUIState";

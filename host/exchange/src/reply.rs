@@ -50,6 +50,10 @@ impl Reply {
         Reply::spawn(|_| Box::pin(async { Err(failure) }))
     }
 
+    pub fn failed_turn(failure: Failure) -> (Reply, PendingTurn) {
+        Reply::spawn_turn(|_| Box::pin(async { Err(failure) }))
+    }
+
     fn with_window(
         window: usize,
         produce: impl for<'a> FnOnce(&'a mut dyn Sink) -> BoxFuture<'a, Result<(), Failure>> + Send + 'static,

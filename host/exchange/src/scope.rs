@@ -54,6 +54,14 @@ impl Budget {
         Budget { what, code, limit, spent: AtomicU64::new(0) }
     }
 
+    pub fn of_output(bytes: u64) -> Self {
+        Budget::new(bytes, Code::OutputLimit, "bytes of output (`limits.output`)")
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.spent.load(Ordering::Relaxed)
+    }
+
     /// Fails once more than the limit has been spent. Spending 0 only checks.
     pub fn spend(&self, amount: u64) -> Result<(), Failure> {
         if self.spent.fetch_add(amount, Ordering::Relaxed).saturating_add(amount) <= self.limit {
@@ -75,6 +83,11 @@ pub struct RunScope {
     pub tokens: Budget,
     /// Bytes that models have sent, which the host may have to hold for a guest.
     pub model_output: Budget,
+    /// Bytes that steps have handed to later steps.
+    pub collected: Budget,
+    /// Why the click that began this run is not one that a stored surface offered. Pipelines
+    /// judge clicks for themselves; an agent is not given it.
+    pub refused_click: Option<Failure>,
     /// The sandbox slot taken at admission, until the first guest needs it.
     pub reserved_slot: Mutex<Option<OwnedSemaphorePermit>>,
     tally: Mutex<Tally>,
@@ -96,7 +109,9 @@ impl RunScope {
             can_draw: false,
             calls: Budget::new(calls, Code::BudgetExceeded, "model, tool and route calls (`limits.calls`)"),
             tokens: Budget::new(tokens, Code::BudgetExceeded, "tokens (`limits.tokens`)"),
-            model_output: Budget::new(output_bytes, Code::OutputLimit, "bytes of output (`limits.output`)"),
+            model_output: Budget::of_output(output_bytes),
+            collected: Budget::of_output(output_bytes),
+            refused_click: None,
             reserved_slot: Mutex::default(),
             tally: Mutex::default(),
         }

@@ -17,6 +17,11 @@ pub trait Session: Send + Sync {
 
     /// Writes `next` (None removes the record) only if the record is still `expected`.
     async fn compare_and_set(&self, name: &str, expected: Option<&str>, next: Option<&str>) -> Result<bool, Failure>;
+
+    /// False if records last only until the run ends.
+    fn lasts(&self) -> bool {
+        false
+    }
 }
 
 impl dyn Session {

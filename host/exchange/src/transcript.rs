@@ -31,9 +31,10 @@ impl Transcript {
     }
 
     /// What the step `by` made of the last user message in an earlier run, if this run carries on
-    /// with that message.
+    /// from a tool call or an interrupt in the answer to that message.
     pub fn earlier_rewrite(&self, by: &str) -> Option<&Rewrite> {
-        self.messages[self.prompt_index()?].rewrites.iter().find(|rewrite| rewrite.by == by)
+        let prompt = self.prompt_index().filter(|prompt| prompt + 1 < self.messages.len())?;
+        self.messages[prompt].rewrites.iter().find(|rewrite| rewrite.by == by)
     }
 
     /// The messages as the step with this target may read them.

@@ -146,7 +146,11 @@ impl Cache {
             .map_err(LoadError::host)?;
         if !output.status.success() {
             let reason = String::from_utf8_lossy(&output.stderr);
-            let reason = reason.lines().next().map_or_else(|| output.status.to_string(), str::to_owned);
+            let reason = reason
+                .trim_start_matches("error: ")
+                .lines()
+                .next()
+                .map_or_else(|| output.status.to_string(), str::to_owned);
             return Err(LoadError::Invalid(reason));
         }
         let path = path.to_owned();

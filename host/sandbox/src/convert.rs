@@ -222,11 +222,9 @@ impl From<Failure> for data::Failure {
     }
 }
 
-impl From<data::Failure> for Failure {
-    fn from(data::Failure { code, mut message }: data::Failure) -> Self {
-        message.truncate(message.floor_char_boundary(MAX_FAILURE_BYTES));
-        Failure::new(Code::named(&code).unwrap_or(Code::PipelineError), message)
-    }
+pub fn failure_from_guest(data::Failure { code, mut message }: data::Failure) -> Failure {
+    message.truncate(message.floor_char_boundary(MAX_FAILURE_BYTES));
+    Failure::new(Code::named(&code).unwrap_or(Code::PipelineError), message)
 }
 
 impl From<Tool> for model::Tool {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use helix_exchange::pipe::{WINDOW, Writer, pipe};
-use helix_exchange::{Code, Exchange, Failure, Sink, Tool};
+use helix_exchange::{Body, Code, Exchange, Failure, RunScope, Sink, Tool};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 use wasmtime::component::Component;
+use wasmtime::component::types::ComponentItem;
 use wasmtime::{PoolConcurrencyLimitError, Store, Trap};
 
 use crate::bindings::PipelinePre;
@@ -32,10 +33,19 @@ impl Guest {
         Ok(Guest(Arc::new(Linked { sandbox, pipeline })))
     }
 
-    /// The interfaces that it imports, such as `helix:pipeline/model@0.1.0`.
+    /// The interfaces whose functions it imports, such as `helix:pipeline/model@0.1.0`.
     pub fn imports(&self) -> Vec<String> {
         let component = self.0.pipeline.instance_pre().component();
-        component.component_type().imports(component.engine()).map(|(name, _)| name.to_owned()).collect()
+        let engine = component.engine();
+        let is_function = |item: &ComponentItem| matches!(item, ComponentItem::ComponentFunc(_));
+        let has_functions = |item: &ComponentItem| match item {
+            ComponentItem::ComponentInstance(instance) => {
+                instance.exports(engine).any(|(_, item)| is_function(&item.ty))
+            }
+            other => is_function(other),
+        };
+        let component = component.component_type();
+        component.imports(engine).filter(|(_, item)| has_functions(&item.ty)).map(|(name, _)| name.to_owned()).collect()
     }
 
     /// Runs a fresh instance and writes its output to `out`, with relays expanded. The instance is
@@ -59,7 +69,9 @@ impl Guest {
     }
 
     /// The pipeline as a tool, with no name; None if it does not describe itself as one.
-    pub async fn describe(&self, profile: &Arc<Profile>, exchange: Exchange) -> Result<Option<Tool>, Failure> {
+    pub async fn describe(&self, profile: &Arc<Profile>) -> Result<Option<Tool>, Failure> {
+        // The answer is kept for all callers, so it is given nothing of any, and no calls to spend.
+        let exchange = Exchange::new(Body::Text(String::new()), Arc::new(RunScope::new("describe".into(), 0, 0, 0)));
         let (send, description) = oneshot::channel();
         let (writer, end) = pipe(WINDOW);
         let _instance = self.spawn(profile, exchange, writer, |guest, mut store| async move {

@@ -26,6 +26,7 @@ use wasmtime::component::Linker;
 pub use capacity::Capacity;
 pub use compile::{Compiler, LoadError, MAX_COMPONENT_BYTES, compile_stdin_to_stdout};
 pub use guest::Guest;
+pub use memory::BASE_MEMORY;
 
 pub struct Settings {
     /// Guests alive at once.

@@ -9,7 +9,7 @@ use crate::{capacity, engine};
 
 /// Set aside for each instance as it starts. An ordinary Rust guest needs no more, so guests that
 /// grow large cannot make it fail.
-const BASE: usize = 2 << 20;
+pub const BASE_MEMORY: usize = 2 << 20;
 
 pub struct MemoryBudget {
     limit: usize,
@@ -33,7 +33,7 @@ impl MemoryBudget {
     }
 
     pub fn has_room(&self) -> bool {
-        self.in_use() + BASE <= self.limit
+        self.in_use() + BASE_MEMORY <= self.limit
     }
 
     /// Growth may take three quarters of the budget at most, which leaves room to admit small guests.
@@ -58,7 +58,7 @@ pub struct MemoryLimiter {
 
 impl MemoryLimiter {
     pub fn new(budget: &Arc<MemoryBudget>, limit: usize) -> Result<Self, Failure> {
-        if !budget.charge(BASE, 0) {
+        if !budget.charge(BASE_MEMORY, 0) {
             return Err(capacity::full());
         }
         Ok(MemoryLimiter { budget: budget.clone(), limit, size: 0 })
@@ -68,8 +68,8 @@ impl MemoryLimiter {
 impl Drop for MemoryLimiter {
     fn drop(&mut self) {
         let mut charged = self.budget.charged.lock();
-        charged.bases -= BASE;
-        charged.growth -= self.size.saturating_sub(BASE);
+        charged.bases -= BASE_MEMORY;
+        charged.growth -= self.size.saturating_sub(BASE_MEMORY);
     }
 }
 
@@ -81,7 +81,7 @@ impl wasmtime::ResourceLimiter for MemoryLimiter {
             let message = format!("The pipeline passed its {} MiB of memory (`limits.memory`).", self.limit >> 20);
             return Err(Failure::new(Code::MemoryLimit, message).into());
         }
-        if size > BASE && !self.budget.charge(0, size - self.size.max(BASE)) {
+        if size > BASE_MEMORY && !self.budget.charge(0, size - self.size.max(BASE_MEMORY)) {
             let message = "The host has no more memory for pipelines (`limits.total-memory`).";
             return Err(Failure::new(Code::MemoryLimit, message).into());
         }

@@ -10,6 +10,7 @@ use wasmtime::StoreContextMut;
 use wasmtime::component::{Source, StreamConsumer, StreamResult};
 
 use crate::bindings::data;
+use crate::convert::failure_from_guest;
 use crate::state::{GuestState, SharedReply};
 
 /// No event should stall a client's parser, and text can always be sent in pieces.
@@ -56,7 +57,7 @@ impl StreamConsumer<GuestState> for OutputConsumer {
             let end = match next {
                 None => break,
                 Some(data::Chunk::Done) => Ok(()),
-                Some(data::Chunk::Error(failure)) => Err(failure.into()),
+                Some(data::Chunk::Error(failure)) => Err(failure_from_guest(failure)),
                 Some(data::Chunk::Relay(reply)) => {
                     output.lock().write(Output::Relay(store.data_mut().table.delete(reply)?));
                     continue;
@@ -77,7 +78,7 @@ impl StreamConsumer<GuestState> for OutputConsumer {
 }
 
 fn within_size(chunk: Chunk) -> Result<Chunk, Failure> {
-    if chunk.weight() > MAX_CHUNK_BYTES + size_of::<Chunk>() {
+    if chunk.size() > MAX_CHUNK_BYTES {
         return Err(Failure::new(Code::OutputLimit, "The pipeline wrote a chunk of more than 1 MiB."));
     }
     Ok(chunk)

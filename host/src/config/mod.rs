@@ -1,5 +1,96 @@
-//! `helix.yaml`.
+//! `helix.yaml` as it is written. Each module checks and builds its own part.
 
+mod limits;
+mod pipelines;
 mod text;
+mod uri;
+mod workflows;
 
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use limits::{HostLimits, PipelineLimits};
+pub use pipelines::{AgentConfig, AgentType, Allow, HttpGrant, PipelineConfig};
 pub use text::{Expanded, Located, Mistake, Text};
+pub use uri::{Endpoint, Protocol, Queue, TargetUri, Trigger};
+pub use workflows::{Assignment, Branch, LogLevel, LogStep, StepConfig, TriggerConfig, WorkflowConfig};
+
+use crate::attachments::{HelixConfig, OcrConfig};
+use crate::model::ProviderConfig;
+use crate::session::SessionsConfig;
+
+/// A thousand workflows take a tenth of this.
+const MAX_FILE_BYTES: u64 = 8 << 20;
+
+/// The configuration of helix-wasm-host.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Model servers, beside the built-in `openai` and `anthropic`.
+    pub providers: Vec<ProviderConfig>,
+    pub agents: Vec<AgentConfig>,
+    pub pipelines: Vec<PipelineConfig>,
+    pub workflows: Vec<WorkflowConfig>,
+    /// Where threads are kept. By default, in SQLite under the data folder.
+    pub sessions: Option<SessionsConfig>,
+    pub limits: HostLimits,
+    helix: HelixConfig,
+    #[serde(rename = "helix.ocr")]
+    ocr: OcrConfig,
+    #[serde(rename = "helix.ocr.backend")]
+    ocr_backend: Option<Text>,
+    #[serde(rename = "helix.ocr.endpoint")]
+    ocr_endpoint: Option<Text>,
+    #[serde(rename = "helix.ocr.api_key", alias = "helix.ocr.api-key")]
+    ocr_api_key: Option<Text>,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Config, Mistake> {
+        let unreadable = |error| Mistake { line: 0, message: format!("cannot be read: {error}") };
+        let file = std::fs::File::open(path).map_err(unreadable)?;
+        if file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
+            return Err(Mistake { line: 0, message: format!("is larger than {} MiB", MAX_FILE_BYTES >> 20) });
+        }
+        // No snippet, since the lines around a mistake may hold a key.
+        let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
+        let config: Option<Config> = serde_saphyr::from_reader_with_options(file, options).map_err(|error| {
+            let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+            let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+            Mistake { line: error.location().map_or(0, |location| location.line()), message: message.to_owned() }
+        })?;
+        Ok(config.unwrap_or_default())
+    }
+
+    /// Serves one component over AG-UI and A2UI on loopback, with no grants.
+    pub fn for_component(path: &Path) -> Config {
+        let id = "main";
+        let source = Text::literal(Path::new(".").join(path).to_string_lossy());
+        let workflow = |name: &str, uri: &str| WorkflowConfig {
+            id: Text::literal(name),
+            trigger: TriggerConfig { uri: Text::literal(uri) },
+            steps: vec![Located::unwritten(StepConfig {
+                target: Some(Text::literal(format!("wasm://{id}"))),
+                ..Default::default()
+            })],
+            ..Default::default()
+        };
+        Config {
+            pipelines: vec![PipelineConfig { id: Text::literal(id), source, ..Default::default() }],
+            workflows: vec![
+                workflow("chat", "agui://127.0.0.1/?native=true"),
+                workflow("surface", "a2ui://127.0.0.1/"),
+            ],
+            ..Default::default()
+        }
+    }
+
+    /// The `helix.ocr` settings, however they are nested.
+    pub fn ocr(&self) -> Result<OcrConfig, Mistake> {
+        let (backend, endpoint, api_key) =
+            (self.ocr_backend.clone(), self.ocr_endpoint.clone(), self.ocr_api_key.clone());
+        self.helix.ocr(&self.ocr, &OcrConfig { backend, endpoint, api_key })
+    }
+}

@@ -1,0 +1,53 @@
+//! Builds the built-in guests from source, for the binary to embed.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, exit};
+
+const TARGET: &str = "wasm32-wasip2";
+const GUESTS: [&str; 2] = ["agent", "documents"];
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    for source in ["wit", "a2ui/src", "guests/sdk", "guests/built-in", "guests/Cargo.toml", "guests/Cargo.lock"] {
+        println!("cargo::rerun-if-changed={}", root.join(source).display());
+    }
+    if !has_wasm_target() {
+        fail(&format!("The built-in guests need Rust's {TARGET} target: run `rustup target add {TARGET}`."));
+    }
+
+    // Beside the profiles' folders, so that debug, release, clippy and `make guests` share one build.
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let target_dir = out_dir.ancestors().nth(4).expect("OUT_DIR is TARGET/PROFILE/build/PACKAGE/out").join("wasm");
+    let mut cargo = Command::new(env::var_os("CARGO").expect("cargo sets CARGO"));
+    cargo.current_dir(root.join("guests")).args(["build", "--release", "--target", TARGET]);
+    cargo.arg("--target-dir").arg(&target_dir);
+    // Meant for the host's build.
+    for name in ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"] {
+        cargo.env_remove(name);
+    }
+    for guest in GUESTS {
+        if !root.join("guests/built-in").join(guest).exists() {
+            std::fs::write(out_dir.join(format!("{guest}.wasm")), "").unwrap();
+            continue;
+        }
+        cargo.args(["--package", guest]);
+    }
+    if !cargo.status().is_ok_and(|status| status.success()) {
+        fail("The built-in guests did not build.");
+    }
+    for guest in GUESTS.map(|guest| format!("{guest}.wasm")) {
+        _ = std::fs::copy(target_dir.join(TARGET).join("release").join(&guest), out_dir.join(&guest));
+    }
+}
+
+fn has_wasm_target() -> bool {
+    let rustc = env::var_os("RUSTC").expect("cargo sets RUSTC");
+    let printed = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
+    printed.is_ok_and(|printed| Path::new(String::from_utf8_lossy(&printed.stdout).trim()).exists())
+}
+
+fn fail(message: &str) -> ! {
+    println!("cargo::error={message}");
+    exit(0)
+}

@@ -1,0 +1,69 @@
+//! How much this machine can hold, which sets the limits that the YAML leaves out.
+
+use std::path::PathBuf;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use crate::config::{HostLimits, Mistake};
+
+/// Each slot's stack is mapped at start, so more would slow start-up for hosts that never need them.
+const USUAL_INSTANCES: u64 = 6000;
+/// A live instance takes about four kernel mappings for its memory and two for its stack.
+const MAPPINGS_PER_INSTANCE: u64 = 8;
+/// For the store, the log, listeners and the compiler.
+const SPARE_DESCRIPTORS: u64 = 128;
+const USUAL_MEMORY: u64 = 8 << 30;
+
+pub struct Size {
+    pub runs: u32,
+    pub instances: u32,
+    pub memory: usize,
+}
+
+impl Size {
+    pub fn for_limits(limits: &HostLimits) -> Result<Size, Mistake> {
+        // A run holds its client's socket and one to the model.
+        let most_runs = (raise_descriptor_limit().saturating_sub(SPARE_DESCRIPTORS) / 2).min(1 << 20);
+        let most_instances = read_number("/proc/sys/vm/max_map_count").unwrap_or(65_530) / MAPPINGS_PER_INSTANCE;
+        let within = |wanted: Option<u32>, usual: u64, most: u64, setting: &str, ceiling: &str| match wanted {
+            Some(wanted) if wanted == 0 || u64::from(wanted) > most => {
+                let message = format!("`limits.{setting}` must be from 1 to {most} here; for more, raise {ceiling}");
+                Err(Mistake { line: 0, message })
+            }
+            Some(wanted) => Ok(wanted),
+            None => Ok(usual.min(most).max(1) as u32),
+        };
+        let memory = limits.total_memory.map_or_else(|| machine_memory() / 2, |memory| memory.as_u64());
+        let usual_instances = USUAL_INSTANCES.min(memory / helix_sandbox::BASE_MEMORY as u64);
+        Ok(Size {
+            runs: within(limits.runs, most_runs, most_runs, "runs", "the limit on open files (`ulimit -n`)")?,
+            instances: within(limits.instances, usual_instances, most_instances, "instances", "`vm.max_map_count`")?,
+            memory: memory as usize,
+        })
+    }
+}
+
+/// Raises the soft limit to the hard one, and gives the limit now in force.
+fn raise_descriptor_limit() -> u64 {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+}
+
+/// The machine's memory, or the container's if that is less.
+fn machine_memory() -> u64 {
+    let field = |text: String| text.split_whitespace().nth(1)?.parse::<u64>().ok();
+    let total = std::fs::read_to_string("/proc/meminfo").ok().and_then(field).map_or(USUAL_MEMORY, |kib| kib << 10);
+    let group = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let group = group.lines().find_map(|line| line.strip_prefix("0::")).unwrap_or_default();
+    read_number(&format!("/sys/fs/cgroup{group}/memory.max")).map_or(total, |limit| limit.min(total))
+}
+
+fn read_number(path: &str) -> Option<u64> {
+    std::fs::read_to_string(path).ok()?.trim().parse().ok()
+}
+
+/// On Linux this is the running code even after an upgrade has replaced the file.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}

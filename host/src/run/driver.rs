@@ -1,0 +1,127 @@
+//! The task that takes one run from its thread, through its workflow, to its last event.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use helix_exchange::{
+    Body, Caller, Code, Ending, Event, Exchange, Failure, OneLine, Outcome, Role, RunScope, Transcript, names,
+};
+
+use super::admission::Ticket;
+use super::framer::{Answer, Framer};
+use super::live::{LiveRun, Opening};
+use super::thread::{self, Beginning, Turn};
+use super::{RunRequest, RunSettings, Runs};
+use crate::session::ThreadKey;
+use crate::workflow::Workflow;
+
+pub struct Run {
+    pub runs: Arc<Runs>,
+    pub settings: Arc<RunSettings>,
+    pub workflow: Arc<Workflow>,
+    pub live: Arc<LiveRun>,
+    pub key: ThreadKey,
+    pub ticket: Ticket,
+}
+
+pub struct Start {
+    pub caller: Option<Caller>,
+    pub request: RunRequest,
+    /// The thread's earlier runs that are still stopping.
+    pub replaced: Vec<Arc<LiveRun>>,
+}
+
+/// However the task ends, a panic included, the readers get a last event and the thread is free.
+impl Drop for Run {
+    fn drop(&mut self) {
+        if !self.live.has_ended() {
+            self.live.append(&mut vec![Event::ended(Outcome::Failed(Failure::internal()))]);
+        }
+        self.runs.registry.leave(&self.key, &self.live);
+    }
+}
+
+impl Run {
+    /// What only beginning and ending need is boxed, so that an open stream does not hold it.
+    pub async fn drive(mut self, start: Box<Start>) {
+        let (live, settings) = (self.live.clone(), self.settings.clone());
+        let limits = &settings.limits;
+        let mut framer = Framer::new(live.clone(), limits.output.as_u64(), start.request.state.clone());
+        let mut begun = None;
+        let work = async {
+            let exchange = Box::pin(self.begin(start, &mut framer, &mut begun)).await?;
+            self.workflow.run(exchange, &mut framer).await
+        };
+        let end = tokio::select! {
+            biased;
+            end = AssertUnwindSafe(work).catch_unwind() => Some(end.unwrap_or_else(|_| Err(Failure::internal()))),
+            () = live.unwanted(limits.resume_grace) => None,
+            () = tokio::time::sleep(limits.deadline) => {
+                let message = format!("The run took longer than its {:?} (`limits.deadline`).", limits.deadline);
+                Some(Err(Failure::new(Code::Deadline, message)))
+            }
+        };
+        Box::pin(self.end(framer.finish(end), begun)).await;
+        live.linger(limits.resume_grace).await;
+    }
+
+    /// Reads the thread and its files, and makes the exchange. `begun` is set as soon as there is a turn to store.
+    async fn begin(
+        &mut self,
+        start: Box<Start>,
+        framer: &mut Framer,
+        begun: &mut Option<(Turn, Arc<RunScope>)>,
+    ) -> Result<Exchange, Failure> {
+        let Start { caller, mut request, replaced } = *start;
+        for earlier in replaced {
+            earlier.ended().await;
+        }
+        let (turn, Beginning { transcript, session_state, refused_click }) =
+            thread::begin(self.runs.store(), &self.key, &mut request, self.settings.sessions_configured).await?;
+        let RunRequest { run_id, action, answers, state, mut headers, mut properties, can_draw, .. } = request;
+        self.live.open_with(|| Opening { messages: transcript.clone(), state: state.clone() });
+
+        headers.extend(action.iter().flat_map(|action| action.headers()).map(|(name, value)| (name.into(), value)));
+        headers.extend(state.map(|state| (names::AGUI_STATE.into(), state.to_string())));
+        properties.extend((!session_state.is_null()).then(|| (names::SESSION_STATE.into(), session_state)));
+        properties.extend((!answers.is_empty()).then(|| (names::RESUME.into(), serde_json::json!(answers))));
+        let surface_id = headers.get(names::A2UI_SURFACE_ID).map(String::as_str).filter(|id| !id.is_empty());
+        framer.follow(&transcript, surface_id, action.as_ref().and_then(|action| action.surface_id()));
+
+        let limits = &self.settings.limits;
+        let mut scope = RunScope::new(run_id, limits.calls, limits.tokens, limits.output.as_u64());
+        (scope.caller, scope.answers, scope.can_draw, scope.refused_click) = (caller, answers, can_draw, refused_click);
+        *scope.reserved_slot.get_mut() = self.ticket.slot.take();
+        let (scope, session) = (Arc::new(scope), turn.access.clone());
+        *begun = Some((turn, scope.clone()));
+
+        let transcript = self.settings.attachments.resolve(transcript, &*session, &scope, framer).await?;
+        let prompt = transcript.iter().rfind(|message| message.role == Role::User);
+        let body = match &action {
+            Some(action) => Body::Json(action.body().clone()),
+            None => Body::from_parts(prompt.map(|prompt| prompt.parts.clone()).unwrap_or_default()),
+        };
+        let transcript = Transcript::new(transcript);
+        Ok(Exchange { body, headers, properties, transcript, session, scope, depth: 0, in_conversation: true })
+    }
+
+    /// Stores the turn, and only then tells the readers that the run has ended.
+    async fn end(&self, answer: Answer, begun: Option<(Turn, Arc<RunScope>)>) {
+        let Answer { outcome, messages, state } = answer;
+        let mut ending = Ending { outcome, usage: Vec::new(), stop_reason: None };
+        if let Some((turn, scope)) = begun {
+            (ending.usage, ending.stop_reason) = (scope.usage(), scope.stop_reason());
+            scope.reserved_slot.lock().take();
+            let interrupts =
+                if let Outcome::Interrupted(open) = &ending.outcome { Some(open.as_slice()) } else { None };
+            if let Err(failure) = turn.commit(messages, scope.take_rewrites(), state.as_ref(), interrupts).await {
+                ending.outcome = Outcome::Failed(failure);
+            }
+        }
+        if let Outcome::Failed(Failure { code, message }) = &ending.outcome {
+            tracing::warn!(run = %self.live.run_id, workflow = %self.workflow.id, %code, "The run failed: {}", OneLine(message));
+        }
+        self.live.append(&mut vec![Event::Ended(Box::new(ending))]);
+    }
+}

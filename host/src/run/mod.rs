@@ -1,0 +1,96 @@
+//! A run, from admission to its one last event. It alone owns ids, order, the deadline and cancelling.
+
+mod admission;
+mod driver;
+mod framer;
+mod live;
+mod merge;
+mod registry;
+mod request;
+mod thread;
+
+use std::sync::Arc;
+
+use helix_exchange::{Caller, Failure};
+use helix_sandbox::Sandbox;
+
+pub use live::{Opening, Subscription};
+pub use request::{Memory, RunRequest};
+pub use thread::{ThreadView, is_private, thread_key};
+
+use crate::attachments::Attachments;
+use crate::config::HostLimits;
+use crate::session::{Store, ThreadKey};
+use crate::workflow::Workflow;
+use admission::Admission;
+use registry::Registry;
+
+/// What runs share for as long as the process lives.
+pub struct Runs {
+    admission: Admission,
+    registry: Registry,
+    store: Option<Arc<dyn Store>>,
+}
+
+/// What a run takes from the configuration that it began under.
+pub struct RunSettings {
+    pub limits: HostLimits,
+    pub attachments: Attachments,
+    /// Whether the YAML has a `sessions:` block.
+    pub sessions_configured: bool,
+}
+
+impl Runs {
+    pub fn new(max_runs: u32, sandbox: Arc<Sandbox>, store: Option<Arc<dyn Store>>) -> Arc<Self> {
+        Arc::new(Runs { admission: Admission::new(max_runs, sandbox), registry: Registry::default(), store })
+    }
+
+    /// Starts a run, or refuses it before anything has been sent.
+    pub async fn start(
+        self: &Arc<Self>,
+        settings: &Arc<RunSettings>,
+        workflow: &Arc<Workflow>,
+        caller: Option<Caller>,
+        request: RunRequest,
+    ) -> Result<Subscription, Failure> {
+        request.validate()?;
+        workflow.check_ready()?;
+        let key = thread_key(caller.as_ref(), &request.thread_id);
+        let ticket = self.admission.admit(workflow)?;
+        let (live, subscription) = live::LiveRun::new(&request);
+        let replaced = self.registry.enter(&key, &live, request.exclusive)?;
+        let run = driver::Run {
+            runs: self.clone(),
+            settings: settings.clone(),
+            workflow: workflow.clone(),
+            live,
+            key,
+            ticket,
+        };
+        tokio::spawn(run.drive(Box::new(driver::Start { caller, request, replaced })));
+        Ok(subscription)
+    }
+
+    /// Follows the thread's resumable run from its first event. Given a run's id, it also finds
+    /// that run just after it has ended unread.
+    pub async fn rejoin(&self, key: &ThreadKey, run_id: Option<&str>) -> Result<Option<Subscription>, Failure> {
+        Ok(self.registry.find(key, run_id).filter(|_| is_private(key)).and_then(|live| live.subscribe()))
+    }
+
+    /// Stops that run, or all of the thread's. False if none was running.
+    pub async fn stop(&self, key: &ThreadKey, run_id: Option<&str>) -> Result<bool, Failure> {
+        Ok(self.registry.stop(key, run_id))
+    }
+
+    /// The thread as its owner may read it back: empty if it is unknown or its id is too easy to guess.
+    pub async fn view(&self, key: &ThreadKey) -> Result<ThreadView, Failure> {
+        match self.store().filter(|_| is_private(key)) {
+            Some(store) => Ok(store.load(key).await?.into()),
+            None => Ok(ThreadView::default()),
+        }
+    }
+
+    pub fn store(&self) -> Option<&Arc<dyn Store>> {
+        self.store.as_ref()
+    }
+}

@@ -1,0 +1,52 @@
+//! The runs that are live on this host, by thread.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use helix_exchange::{Code, Failure};
+use parking_lot::Mutex;
+
+use super::live::LiveRun;
+use crate::session::ThreadKey;
+
+#[derive(Default)]
+pub struct Registry(Mutex<HashMap<ThreadKey, Vec<Arc<LiveRun>>>>);
+
+impl Registry {
+    /// Adds the run, and stops those of the thread that nobody is reading. Gives the runs that are
+    /// stopping, which store their partial answers first.
+    pub fn enter(&self, key: &ThreadKey, run: &Arc<LiveRun>, exclusive: bool) -> Result<Vec<Arc<LiveRun>>, Failure> {
+        let mut threads = self.0.lock();
+        let runs = threads.entry(key.clone()).or_default();
+        let (wanted, replaced): (Vec<_>, Vec<_>) =
+            runs.iter().filter(|run| !run.has_ended()).cloned().partition(|run| run.is_wanted());
+        if exclusive && !wanted.is_empty() {
+            return Err(Failure::new(Code::ThreadBusy, "This thread already has a run. Wait for it, or stop it."));
+        }
+        replaced.iter().for_each(|run| run.stop());
+        runs.push(run.clone());
+        Ok(replaced)
+    }
+
+    pub fn leave(&self, key: &ThreadKey, run: &Arc<LiveRun>) {
+        let mut threads = self.0.lock();
+        let Some(runs) = threads.get_mut(key) else { return };
+        runs.retain(|other| !Arc::ptr_eq(other, run));
+        if runs.is_empty() {
+            threads.remove(key);
+        }
+    }
+
+    /// That run, or the latest that has not ended.
+    pub fn find(&self, key: &ThreadKey, run_id: Option<&str>) -> Option<Arc<LiveRun>> {
+        let matches = |run: &&Arc<LiveRun>| run_id.map_or_else(|| !run.has_ended(), |id| run.run_id == id);
+        self.0.lock().get(key)?.iter().rfind(matches).cloned()
+    }
+
+    pub fn stop(&self, key: &ThreadKey, run_id: Option<&str>) -> bool {
+        let threads = self.0.lock();
+        let runs = threads.get(key).into_iter().flatten();
+        let running = runs.filter(|run| !run.has_ended() && run_id.is_none_or(|id| run.run_id == id));
+        running.inspect(|run| run.stop()).count() > 0
+    }
+}
