@@ -1,11 +1,13 @@
 //! Serves LLM agents to front ends, with every pipeline in a WASI sandbox.
 
+pub mod admin;
 pub mod app;
 pub mod attachments;
 pub mod auth;
 pub mod authoring;
 pub mod cli;
 pub mod config;
+pub mod deploy;
 pub mod expression;
 pub mod model;
 pub mod protocol;

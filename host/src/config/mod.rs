@@ -17,9 +17,12 @@ pub use text::{Expanded, Located, Mistake, Text};
 pub use uri::{Endpoint, Protocol, Queue, TargetUri, Trigger};
 pub use workflows::{Assignment, Branch, LogLevel, LogStep, StepConfig, TriggerConfig, WorkflowConfig};
 
+use crate::admin::AdminConfig;
 use crate::attachments::{HelixConfig, OcrConfig};
+use crate::deploy::DeployConfig;
 use crate::model::ProviderConfig;
 use crate::session::SessionsConfig;
+use crate::telemetry::TelemetryConfig;
 
 /// A thousand workflows take a tenth of this.
 const MAX_FILE_BYTES: u64 = 8 << 20;
@@ -36,6 +39,12 @@ pub struct Config {
     /// Where threads are kept. By default, in SQLite under the data folder.
     pub sessions: Option<SessionsConfig>,
     pub limits: HostLimits,
+    /// The listener for deploying, metrics and the playground.
+    pub admin: AdminConfig,
+    /// Registries, and the keys that components must be signed with.
+    pub deploy: DeployConfig,
+    /// Logs, audit and traces.
+    pub telemetry: TelemetryConfig,
     helix: HelixConfig,
     #[serde(rename = "helix.ocr")]
     ocr: OcrConfig,

@@ -194,7 +194,10 @@ impl Framer {
             Some(index) => drop(calls.remove(index)),
             None if earlier_calls.any(|call| call.id == result.call_id) => {}
             None => {
-                return Err(invalid(format!("The pipeline gave a result for no open tool call, `{}`.", result.call_id)));
+                return Err(invalid(format!(
+                    "The pipeline gave a result for no open tool call, `{}`.",
+                    result.call_id
+                )));
             }
         }
         self.close_message();

@@ -1,0 +1,5 @@
+//! The admin API.
+
+#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AdminConfig {}
