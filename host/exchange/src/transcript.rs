@@ -30,11 +30,10 @@ impl Transcript {
         self.rewrites.push(rewrite);
     }
 
-    /// What the step `by` made of the last user message in an earlier run, if this run carries on
-    /// from a tool call or an interrupt in the answer to that message.
+    /// What the step `by` made of the last user message in an earlier run. There is none unless
+    /// this run carries on from a tool call or an interrupt in the answer to that message.
     pub fn earlier_rewrite(&self, by: &str) -> Option<&Rewrite> {
-        let prompt = self.prompt_index().filter(|prompt| prompt + 1 < self.messages.len())?;
-        self.messages[prompt].rewrites.iter().find(|rewrite| rewrite.by == by)
+        self.messages[self.prompt_index()?].rewrites.iter().find(|rewrite| rewrite.by == by)
     }
 
     /// The messages as the step with this target may read them.
@@ -42,7 +41,9 @@ impl Transcript {
         let prompt = self.prompt_index();
         let view = |(index, message): (usize, &Arc<Message>)| {
             let parts = match message.role {
-                Role::User if Some(index) == prompt => self.rewrites.last().map(|last| last.parts.clone()),
+                Role::User if Some(index) == prompt && !self.rewrites.is_empty() => {
+                    self.rewrites.last().map(|last| last.parts.clone())
+                }
                 Role::User => self.earlier_parts(message, step),
                 _ => None,
             };

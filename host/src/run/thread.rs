@@ -150,6 +150,10 @@ pub async fn begin(
         }
         merge_unseen(&stored, sent)
     };
+    if let Some(prompt) = transcript.last_mut().filter(|last| !last.rewrites.is_empty() && !request.carries_on()) {
+        // It is being answered afresh.
+        Arc::make_mut(prompt).rewrites.clear();
+    }
     let title = added.iter().find(|message| message.role == Role::User).map(|first| title_of(first));
     let refused_click = request.action.as_ref().and_then(|action| action.check(&stored).err());
     if let Some(action) = &request.action {

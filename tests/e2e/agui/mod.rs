@@ -1,0 +1,5 @@
+//! `agui://`, as a client meets it.
+
+mod http;
+mod reference;
+mod streams;
