@@ -71,7 +71,7 @@ async fn mistakes_in_agents_and_pipelines() {
     assert_mistakes(&[
         ("agents:\n  - id: a\n    system_prompt: hi\n".into(), 3, "system-prompt"),
         ("agents:\n  - id: a\n    model: { provider: nobody, model: m }\n".into(), 3, "add it under `providers:`"),
-        ("agents:\n  - id: a\n\tmodel: {}\n".into(), 3, "tab"),
+        ("agents:\n\t- id: a\n".into(), 2, "tab"),
         (AGENT.replace("}]", "},\n  { id: a, model: { provider: openai, model: m } }]"), 2, "defined twice"),
         (pipeline("source: ./missing.wasm"), 3, "missing.wasm"),
         (pipeline("source: ./helix.yaml"), 3, "not a WebAssembly component"),

@@ -108,7 +108,10 @@ async fn only_named_origins_are_allowed_and_they_may_send_credentials() {
 async fn a_page_of_another_origin_cannot_start_a_run_with_a_request_that_needs_no_preflight() {
     let host = echo_at("corsOrigin=https://app.example.com").start().await;
     let body = run_input("t", &[user("u", "hi")]).to_string();
-    let from = |origin: &str| client().post(host.url("/")).header("origin", origin).body(body.clone()).send();
+    let from = |origin: &str| {
+        let request = client().post(host.url("/")).header("origin", origin).header("sec-fetch-site", "cross-site");
+        request.body(body.clone()).send()
+    };
     assert_eq!(from("https://other.example.com").await.unwrap().status(), 403);
     assert_eq!(from("https://app.example.com").await.unwrap().status(), 200);
 }
