@@ -12,6 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use config::{Location, SessionsConfig};
+pub use redis::{Asker, Lease, Peers};
 pub use store::{Change, Deployments, Store, Thread, ThreadEdit, ThreadInfo, ThreadKey, ThreadPage, ThreadQuery};
 
 /// None for `store: none`. Expired threads are removed for as long as the store is held.
@@ -21,7 +22,7 @@ pub async fn open(config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<Op
         Location::None => None,
         Location::Memory => Some(sqlite::Sqlite::in_memory(retention, config.memory.as_u64())?.swept()),
         Location::Sqlite => Some(sqlite::Sqlite::open(data_dir, retention)?.swept()),
-        Location::Redis(info) => Some(Arc::new(redis::Redis::new(redis::connect(*info).await?, retention))),
+        Location::Redis(info) => Some(Arc::new(redis::Redis::new(redis::connect(*info).await?, retention)?)),
     })
 }
 

@@ -9,6 +9,8 @@ use bytes::Bytes;
 use helix_exchange::{Blob, Code, Failure, Message, Source};
 use serde::Serialize;
 
+use super::Peers;
+
 /// Time enough to attach a file, leave, and send the message the next morning.
 pub(super) const UPLOAD_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 /// A file that is still nobody's after this long was being written when its host died.
@@ -133,6 +135,11 @@ pub trait Store: Send + Sync {
 
     /// Erases an owner's threads and uploads, and counts the threads. Threads without an owner stay.
     async fn erase_owner(&self, owner: &str) -> Result<u64, Failure>;
+
+    /// The other hosts, if this is a store that hosts share.
+    fn peers(&self) -> Option<Arc<Peers>> {
+        None
+    }
 
     /// Fails while the store cannot take a turn.
     async fn ping(&self) -> Result<(), Failure>;

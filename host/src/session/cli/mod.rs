@@ -107,7 +107,7 @@ async fn execute(
 async fn open(config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<Arc<dyn Store>> {
     Ok(match config.location()? {
         Location::Sqlite => Arc::new(open_sqlite(config, data_dir)?),
-        Location::Redis(info) => Arc::new(Redis::new(redis::connect(*info).await?, config.retention()?)),
+        Location::Redis(info) => Arc::new(Redis::new(redis::connect(*info).await?, config.retention()?)?),
         Location::Memory | Location::None => bail!("`store: {}` keeps no sessions outside a host", config.store),
     })
 }

@@ -27,7 +27,7 @@ pub async fn run(config: &SessionsConfig, data_dir: &Path, out: &mut impl Write)
     let has_deployments = data_dir.join(sqlite::DEPLOYMENTS_FILE_NAME).try_exists()?;
     // With `store: memory` or `none` there are only deployments.
     if !has_deployments || data_dir.join(sqlite::FILE_NAME).try_exists()? {
-        let (from, to) = (open_sqlite(config, data_dir)?, Redis::new(link.clone(), config.retention()?));
+        let (from, to) = (open_sqlite(config, data_dir)?, Redis::new(link.clone(), config.retention()?)?);
         let (copied, kept) = threads(&from, &to).await?;
         writeln!(out, "Threads copied: {copied}\nThreads left alone, being newer in Redis: {kept}")?;
         writeln!(out, "Uploads copied: {}", uploads(&from, &to).await?)?;

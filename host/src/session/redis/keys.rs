@@ -9,7 +9,7 @@ pub const SCHEMA_VERSION: &str = "helix:version";
 pub const DEPLOYED_BLOBS: &str = "helix:deployments:blobs";
 pub const DEPLOYED_RECORDS: &str = "helix:deployments:records";
 
-/// The keys of one thread, or of one owner.
+/// The keys of one thread, owner or host.
 pub struct Slot(String);
 
 impl Slot {
@@ -19,6 +19,10 @@ impl Slot {
 
     pub fn of_owner(owner: &str) -> Slot {
         Slot::of(Sha256::new().chain_update(owner))
+    }
+
+    pub fn of_host(id: &str) -> Slot {
+        Slot(id.to_owned())
     }
 
     /// Hashed, so that a client's braces cannot choose the slot and a long id makes no long key.

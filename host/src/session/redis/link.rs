@@ -2,27 +2,25 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use anyhow::anyhow;
 use arc_swap::ArcSwap;
 use helix_exchange::Failure;
-use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::io::tcp::TcpSettings;
-use redis::{Client, Cmd, ConnectionInfo, FromRedisValue, RedisError, RedisResult, ScriptInvocation};
+use redis::{Cmd, ConnectionInfo, FromRedisValue, RedisError, RedisResult, ScriptInvocation};
 
-use crate::session::store::{failed, unavailable};
+use super::connection::{Connection, Server};
+use crate::session::store::{bad_cursor, failed, unavailable};
 
-/// Redis answers in a millisecond, or in a second when its disk is slow. After this it counts as gone.
-const TIMEOUT: Duration = Duration::from_secs(3);
+/// About a millisecond of Redis's time.
+const SCAN_KEYS: usize = 1000;
 
 /// Carries all of a host's commands without one waiting for the answer to another.
 #[derive(Clone)]
 pub struct Link(Arc<Shared>);
 
 struct Shared {
-    client: Client,
-    connection: ArcSwap<ConnectionManager>,
+    server: Server,
+    connection: ArcSwap<Connection>,
     /// So that an outage is logged once, not once per run.
     failing: AtomicBool,
 }
@@ -30,64 +28,76 @@ struct Shared {
 impl Link {
     pub async fn connect(info: ConnectionInfo) -> anyhow::Result<Link> {
         let address = info.addr().to_string();
-        let connect = async {
-            let client = Client::open(info.set_tcp_settings(TcpSettings::default().set_nodelay(true)))?;
-            let mut connection = manager(&client)?;
-            redis::cmd("PING").exec_async(&mut connection).await?;
-            RedisResult::Ok(Shared { client, connection: ArcSwap::from_pointee(connection), failing: false.into() })
-        };
-        let shared =
-            connect.await.map_err(|error| anyhow!("cannot use the Redis at {address} (`sessions.store`): {error}"))?;
-        Ok(Link(Arc::new(shared)))
+        let link = Server::find(info).await.and_then(Link::to);
+        link.map_err(|error| anyhow!("cannot use the Redis at {address} (`sessions.store`): {error}"))
+    }
+
+    /// A second connection to the same Redis.
+    pub fn another(&self) -> RedisResult<Link> {
+        Link::to(self.0.server.clone())
+    }
+
+    fn to(server: Server) -> RedisResult<Link> {
+        let connection = ArcSwap::from_pointee(server.connect()?);
+        Ok(Link(Arc::new(Shared { server, connection, failing: false.into() })))
     }
 
     pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Failure> {
-        let used = self.0.connection.load_full();
-        self.settle(&used, command.query_async(&mut (*used).clone()).await)
+        self.send(|mut connection| async move { command.query_async(&mut connection).await }).await
     }
 
     pub async fn invoke<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T, Failure> {
-        let used = self.0.connection.load_full();
-        self.settle(&used, script.invoke_async(&mut (*used).clone()).await)
+        self.send(|mut connection| async move { script.invoke_async(&mut connection).await }).await
     }
 
-    /// One step of a search of all keys, and the cursor of the next.
+    /// One step of a search of all keys on all servers, and the cursor of the next.
     pub async fn scan(&self, pattern: &str, cursor: Option<&str>) -> Result<(Vec<String>, Option<String>), Failure> {
-        const STEP_KEYS: usize = 1000;
+        let (server, cursor) = cursor.unwrap_or("0:0").split_once(':').ok_or_else(bad_cursor)?;
+        let server: usize = server.parse().map_err(|_| bad_cursor())?;
         let mut scan = redis::cmd("SCAN");
-        scan.arg(cursor.unwrap_or("0")).arg("MATCH").arg(pattern).arg("COUNT").arg(STEP_KEYS);
-        let (next, keys): (String, _) = self.query(&scan).await?;
-        Ok((keys, (next != "0").then_some(next)))
+        let scan = &*scan.arg((cursor, "MATCH", pattern, "COUNT", SCAN_KEYS));
+        let found = self.send(|mut connection| async move { connection.ask_server(server, scan).await }).await?;
+        let Some(found) = found else { return Ok((Vec::new(), None)) };
+        let (cursor, keys): (u64, _) = redis::from_redis_value(found).map_err(failed)?;
+        Ok((keys, Some(format!("{}:{cursor}", server + usize::from(cursor == 0)))))
     }
 
-    fn settle<T>(&self, used: &Arc<ConnectionManager>, result: RedisResult<T>) -> Result<T, Failure> {
-        let error = match result {
+    async fn send<T, F: Future<Output = RedisResult<T>>>(&self, send: impl Fn(Connection) -> F) -> Result<T, Failure> {
+        let attempt = || async {
+            let used = self.0.connection.load_full();
+            send(Connection::clone(&used)).await.inspect_err(|error| self.replace(&used, error))
+        };
+        let result = match attempt().await {
+            // Nothing was sent, and the refusal may be old news from an attempt made during an outage.
+            Err(error) if error.is_connection_refusal() => attempt().await,
+            result => result,
+        };
+        match result {
             Ok(value) => {
                 if self.0.failing.swap(false, Ordering::Relaxed) {
                     tracing::info!("the session store answers again");
                 }
-                return Ok(value);
+                Ok(value)
             }
-            Err(error) if !needs_new_connection(&error) => return Err(failed(error)),
-            Err(error) => error,
-        };
-        if let Ok(fresh) = manager(&self.0.client) {
+            Err(error) if is_outage(&error) && self.0.failing.swap(true, Ordering::Relaxed) => Err(unavailable()),
+            Err(error) => Err(failed(error)),
+        }
+    }
+
+    /// Left alone, a connection that has gone silent, or that leads to a replica after a failover,
+    /// would be kept. A cluster's client finds its way by itself.
+    fn replace(&self, used: &Arc<Connection>, error: &RedisError) {
+        if matches!(**used, Connection::One(_))
+            && is_outage(error)
+            && let Ok(fresh) = self.0.server.connect()
+        {
             self.0.connection.compare_and_swap(used, Arc::new(fresh));
         }
-        Err(if self.0.failing.swap(true, Ordering::Relaxed) { unavailable() } else { failed(error) })
     }
 }
 
-/// The manager by itself would keep a connection that has gone silent, or that leads to a replica after a failover.
-fn needs_new_connection(error: &RedisError) -> bool {
-    error.is_io_error() || error.is_unrecoverable_error() || matches!(error.code(), Some("READONLY" | "LOADING"))
-}
-
-/// Connects when first used, and tries once: a run should hear of an outage at once.
-fn manager(client: &Client) -> RedisResult<ConnectionManager> {
-    let config = ConnectionManagerConfig::new()
-        .set_number_of_retries(0)
-        .set_connection_timeout(Some(TIMEOUT))
-        .set_response_timeout(Some(TIMEOUT));
-    client.get_connection_manager_lazy(config)
+fn is_outage(error: &RedisError) -> bool {
+    error.is_io_error()
+        || error.is_unrecoverable_error()
+        || matches!(error.code(), Some("READONLY" | "LOADING" | "CLUSTERDOWN"))
 }

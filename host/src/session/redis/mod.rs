@@ -1,13 +1,17 @@
 //! The store for many hosts: Redis or Valkey.
 
+mod connection;
 mod deployments;
 mod files;
 mod keys;
+mod leases;
 mod link;
 mod lists;
+mod peers;
 mod scripts;
 mod writes;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -20,7 +24,9 @@ use redis::{Cmd, ConnectionInfo};
 pub use self::deployments::RedisDeployments;
 use self::files::{File, Uploads};
 use self::keys::Slot;
+pub use self::leases::Lease;
 use self::link::Link;
+pub use self::peers::{Asker, Peers};
 use self::writes::Writer;
 use super::history::{History, Position, Step};
 use super::store::{
@@ -52,13 +58,15 @@ fn optional(value: Option<&str>) -> String {
 
 pub struct Redis {
     link: Link,
+    peers: Arc<Peers>,
     history: History,
     retention: i64,
 }
 
 impl Redis {
-    pub fn new(link: Link, retention: Duration) -> Self {
-        Redis { link, history: History::new(), retention: retention.as_millis() as i64 }
+    pub fn new(link: Link, retention: Duration) -> anyhow::Result<Self> {
+        let peers = Arc::new(Peers::new(link.clone())?);
+        Ok(Redis { link, peers, history: History::new(), retention: retention.as_millis() as i64 })
     }
 
     /// As [`Store::commit`], for part of a thread from another store, which keeps its description.
@@ -174,6 +182,10 @@ impl Store for Redis {
             let deleted = try_join_all(keys.iter().map(|key| self.delete(key))).await?;
             erased += deleted.into_iter().map(u64::from).sum::<u64>();
         }
+    }
+
+    fn peers(&self) -> Option<Arc<Peers>> {
+        Some(self.peers.clone())
     }
 
     async fn ping(&self) -> Result<(), Failure> {
