@@ -9,6 +9,7 @@ use std::time::Duration;
 use helix_exchange::pipe::{WINDOW, Weigh};
 use helix_exchange::{Event, Message};
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::Notify;
 
@@ -27,7 +28,7 @@ pub struct LiveRun {
 }
 
 /// The thread as a run found it, with the request merged in.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Opening {
     pub messages: Vec<Arc<Message>>,
     pub state: Option<Value>,
@@ -63,11 +64,20 @@ struct Reader {
 
 impl LiveRun {
     pub fn new(request: &RunRequest) -> (Arc<LiveRun>, Subscription) {
-        let log = Mutex::new(Log { kept: request.resumable, ..Log::default() });
-        let (run_id, thread_id) = (request.run_id.clone(), request.thread_id.clone());
-        let live = Arc::new(LiveRun { run_id, thread_id, log, changed: Notify::new() });
+        let log = Log { kept: request.resumable, ..Log::default() };
+        let (live, subscription) = LiveRun::with_reader(&request.run_id, &request.thread_id, log);
         live.append(&mut vec![Event::Started]);
-        let id = live.log.lock().add_reader();
+        (live, subscription)
+    }
+
+    /// Stands in, for one reader, for a run on another host.
+    pub fn copy(run_id: &str, thread_id: &str, opening: Opening) -> (Arc<LiveRun>, Subscription) {
+        LiveRun::with_reader(run_id, thread_id, Log { opening: Some(Arc::new(opening)), ..Log::default() })
+    }
+
+    fn with_reader(run_id: &str, thread_id: &str, mut log: Log) -> (Arc<LiveRun>, Subscription) {
+        let (id, run_id, thread_id) = (log.add_reader(), run_id.to_owned(), thread_id.to_owned());
+        let live = Arc::new(LiveRun { run_id, thread_id, log: Mutex::new(log), changed: Notify::new() });
         (live.clone(), Subscription { live, id })
     }
 
@@ -154,11 +164,15 @@ impl LiveRun {
         }
     }
 
+    /// After the end: whether a reader may yet come back for the rest.
+    pub fn is_missed(&self) -> bool {
+        self.log.lock().is_missed()
+    }
+
     /// After the end: gives a reader who dropped out the chance to come back for the rest.
     pub async fn linger(&self, grace: Duration) {
-        let is_missed = |log: &Log| log.kept && !log.delivered && !log.stopped;
-        if is_missed(&self.log.lock()) {
-            _ = Box::pin(tokio::time::timeout(grace, self.until(|log| !is_missed(log)))).await;
+        if self.is_missed() {
+            _ = Box::pin(tokio::time::timeout(grace, self.until(|log| !log.is_missed()))).await;
         }
     }
 
@@ -174,6 +188,10 @@ impl LiveRun {
 }
 
 impl Log {
+    fn is_missed(&self) -> bool {
+        self.kept && !self.delivered && !self.stopped
+    }
+
     fn add_reader(&mut self) -> u64 {
         self.next_reader += 1;
         self.readers.push(Reader { id: self.next_reader, position: 0, read: 0, waker: None });

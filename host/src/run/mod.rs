@@ -1,6 +1,7 @@
 //! A run, from admission to its one last event. It alone owns ids, order, the deadline and cancelling.
 
 mod admission;
+mod cluster;
 mod driver;
 mod framer;
 mod live;
@@ -23,12 +24,15 @@ use crate::config::HostLimits;
 use crate::session::{Store, ThreadKey};
 use crate::workflow::Workflow;
 use admission::Admission;
+use cluster::Cluster;
 use registry::Registry;
 
 /// What runs share for as long as the process lives.
 pub struct Runs {
     admission: Admission,
     registry: Registry,
+    /// The other hosts, where the store is shared.
+    cluster: Option<Cluster>,
     store: Option<Arc<dyn Store>>,
 }
 
@@ -42,7 +46,8 @@ pub struct RunSettings {
 
 impl Runs {
     pub fn new(max_runs: u32, sandbox: Arc<Sandbox>, store: Option<Arc<dyn Store>>) -> Arc<Self> {
-        Arc::new(Runs { admission: Admission::new(max_runs, sandbox), registry: Registry::default(), store })
+        let cluster = store.as_ref().and_then(Cluster::join);
+        Arc::new(Runs { admission: Admission::new(max_runs, sandbox), registry: Registry::default(), cluster, store })
     }
 
     /// Starts a run, or refuses it before anything has been sent.
@@ -67,6 +72,9 @@ impl Runs {
             key,
             ticket,
         };
+        if let Some(cluster) = &self.cluster {
+            Box::pin(cluster.enter(&run.key, &run.live, &request, &settings.limits)).await?;
+        }
         tokio::spawn(run.drive(Box::new(driver::Start { caller, request, replaced })));
         Ok(subscription)
     }
@@ -74,12 +82,19 @@ impl Runs {
     /// Follows the thread's resumable run from its first event. Given a run's id, it also finds
     /// that run just after it has ended unread.
     pub async fn rejoin(&self, key: &ThreadKey, run_id: Option<&str>) -> Result<Option<Subscription>, Failure> {
-        Ok(self.registry.find(key, run_id).filter(|_| is_private(key)).and_then(|live| live.subscribe()))
+        match (self.registry.find(key, run_id), &self.cluster) {
+            _ if !is_private(key) => Ok(None),
+            (None, Some(cluster)) => cluster.rejoin(key, run_id).await,
+            (found, _) => Ok(found.and_then(|live| live.subscribe())),
+        }
     }
 
     /// Stops that run, or all of the thread's. False if none was running.
     pub async fn stop(&self, key: &ThreadKey, run_id: Option<&str>) -> Result<bool, Failure> {
-        Ok(self.registry.stop(key, run_id))
+        let stopped_here = self.registry.stop(key, run_id);
+        let Some(cluster) = &self.cluster else { return Ok(stopped_here) };
+        let stopped_elsewhere = cluster.stop(key, run_id).await;
+        if stopped_here { Ok(true) } else { stopped_elsewhere }
     }
 
     /// The thread as its owner may read it back: empty if it is unknown or its id is too easy to guess.

@@ -12,18 +12,28 @@ use crate::session::ThreadKey;
 #[derive(Default)]
 pub struct Registry(Mutex<HashMap<ThreadKey, Vec<Arc<LiveRun>>>>);
 
+pub fn thread_busy() -> Failure {
+    Failure::new(Code::ThreadBusy, "This thread already has a run. Wait for it, or stop it.")
+}
+
+/// Stops the runs that nobody is reading, and gives them. Refuses an `exclusive` newcomer if any is being read.
+pub fn make_way(runs: &[Arc<LiveRun>], exclusive: bool) -> Result<Vec<Arc<LiveRun>>, Failure> {
+    let (wanted, replaced): (Vec<_>, Vec<_>) =
+        runs.iter().filter(|run| !run.has_ended()).cloned().partition(|run| run.is_wanted());
+    if exclusive && !wanted.is_empty() {
+        return Err(thread_busy());
+    }
+    replaced.iter().for_each(|run| run.stop());
+    Ok(replaced)
+}
+
 impl Registry {
     /// Adds the run, and stops those of the thread that nobody is reading. Gives the runs that are
     /// stopping, which store their partial answers first.
     pub fn enter(&self, key: &ThreadKey, run: &Arc<LiveRun>, exclusive: bool) -> Result<Vec<Arc<LiveRun>>, Failure> {
         let mut threads = self.0.lock();
         let runs = threads.entry(key.clone()).or_default();
-        let (wanted, replaced): (Vec<_>, Vec<_>) =
-            runs.iter().filter(|run| !run.has_ended()).cloned().partition(|run| run.is_wanted());
-        if exclusive && !wanted.is_empty() {
-            return Err(Failure::new(Code::ThreadBusy, "This thread already has a run. Wait for it, or stop it."));
-        }
-        replaced.iter().for_each(|run| run.stop());
+        let replaced = make_way(runs, exclusive)?;
         runs.push(run.clone());
         Ok(replaced)
     }

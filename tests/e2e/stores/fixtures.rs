@@ -1,7 +1,6 @@
 //! Stores to test, and things to put in them.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use helix_exchange::{Blob, File, Message, Part, Role, Source};
@@ -24,9 +23,12 @@ impl Place {
     }
 
     pub async fn redis() -> Self {
-        let server = RedisServer::start().await;
-        let place = Place::of(&server.url());
-        Place { servers: vec![server], ..place }
+        Place::on(vec![RedisServer::start().await])
+    }
+
+    pub fn on(servers: Vec<RedisServer>) -> Self {
+        let place = Place::of(&servers[0].url());
+        Place { servers, ..place }
     }
 
     pub async fn open(&self) -> Arc<dyn Store> {
@@ -79,14 +81,4 @@ pub fn attached(id: &str, blob: &Blob) -> Arc<Message> {
 
 pub async fn texts(store: &dyn Store, key: &ThreadKey) -> Vec<String> {
     store.load(key).await.unwrap().messages.iter().map(|message| message.text().into_owned()).collect()
-}
-
-/// Waits for something that happens by itself.
-pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
-    let wait = async {
-        while !holds().await {
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(30), wait).await.unwrap_or_else(|_| panic!("never saw that {what}"));
 }

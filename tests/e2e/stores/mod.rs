@@ -1,6 +1,9 @@
 //! The session stores, and many hosts that share one.
 
+mod command;
+mod crashes;
 mod fixtures;
+mod load;
 mod redis_server;
 mod redis_store;
 mod sqlite;

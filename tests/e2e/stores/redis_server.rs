@@ -1,12 +1,12 @@
 //! A real `redis-server` with a password and an append-only file.
 
-use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
 use redis::FromRedisValue;
 use tempfile::TempDir;
+
+use crate::support::{eventually, free_port};
 
 pub const PASSWORD: &str = "correct-horse";
 
@@ -15,10 +15,6 @@ pub struct RedisServer {
     folder: TempDir,
     settings: Vec<String>,
     process: Option<Child>,
-}
-
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 impl RedisServer {
@@ -31,6 +27,23 @@ impl RedisServer {
         let mut server = RedisServer { port: free_port(), folder: TempDir::new().unwrap(), settings, process: None };
         server.restart().await;
         server
+    }
+
+    /// Three servers that share the slots.
+    pub async fn cluster() -> Vec<Self> {
+        let mut servers = Vec::<Self>::new();
+        for (first, last) in [("0", "5000"), ("5001", "11000"), ("11001", "16383")] {
+            let bus = free_port().to_string();
+            let server = RedisServer::with(&["--cluster-enabled", "yes", "--cluster-port", &bus]).await;
+            server.query::<()>(&["CLUSTER", "ADDSLOTSRANGE", first, last]);
+            for other in &servers {
+                other.query::<()>(&["CLUSTER", "MEET", "127.0.0.1", &server.port.to_string(), &bus]);
+            }
+            servers.push(server);
+        }
+        let is_ready = |server: &Self| server.query::<String>(&["CLUSTER", "INFO"]).contains("cluster_state:ok");
+        eventually("the cluster to form", async || servers.iter().all(is_ready)).await;
+        servers
     }
 
     pub fn url(&self) -> String {
@@ -59,13 +72,7 @@ impl RedisServer {
             .stdout(Stdio::null())
             .spawn();
         self.process = Some(process.expect("redis-server is on PATH"));
-        for _ in 0..1000 {
-            if self.try_query::<()>(&["DBSIZE"]).is_ok() {
-                return;
-            }
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-        panic!("redis-server did not start");
+        eventually("redis-server to start", async || self.try_query::<()>(&["DBSIZE"]).is_ok()).await;
     }
 
     pub fn query<T: FromRedisValue>(&self, words: &[&str]) -> T {

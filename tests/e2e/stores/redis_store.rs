@@ -4,7 +4,8 @@ use helix_exchange::Code;
 use helix_wasm_host::session::Change;
 
 use super::fixtures::*;
-use super::redis_server::PASSWORD;
+use super::redis_server::{PASSWORD, RedisServer};
+use crate::support::*;
 
 #[tokio::test]
 #[ignore = "needs redis-server: make test-all"]
@@ -49,4 +50,25 @@ async fn a_wrong_password_or_a_newer_schema_is_refused() {
     assert!(refusal.contains("WRONGPASS") && !refusal.contains("hunter2"), "{refusal}");
     place.servers[0].query::<()>(&["SET", "helix:version", "99"]);
     assert!(place.refusal().await.contains("schema version 99"));
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and openssl: make test-all"]
+async fn tls_needs_a_certificate_that_is_trusted() {
+    let (setup, port) = (Setup::guest("echo", ""), free_port().to_string());
+    let mut openssl = std::process::Command::new("openssl");
+    openssl.args("req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -days 1 -subj /CN=test".split(' '));
+    openssl.args(["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]);
+    succeeds(openssl.current_dir(setup.path("")).output().expect("openssl is on PATH"));
+    let [certificate, key] = ["cert.pem", "key.pem"].map(|name| setup.path(name).display().to_string());
+    let tls =
+        ["--tls-port", &port, "--tls-cert-file", &certificate, "--tls-key-file", &key, "--tls-auth-clients", "no"];
+    let server = RedisServer::with(&tls).await;
+
+    let setup = setup.and(&format!("sessions: {{ store: 'rediss://:{PASSWORD}@127.0.0.1:{port}' }}"));
+    let refusal = String::from_utf8(setup.run(&["serve"]).await.stderr).unwrap();
+    assert!(refusal.contains("invalid peer certificate") && !refusal.contains(PASSWORD), "{refusal}");
+    let host = setup.env("SSL_CERT_FILE", certificate).start().await;
+    assert_eq!(host.say("hi").await.text(), "hi");
+    assert_eq!(server.query::<Vec<String>>(&["KEYS", "*:thread"]).len(), 1);
 }

@@ -11,6 +11,7 @@ use helix_wasm_host::session::{self, Change};
 use rusqlite::Connection;
 
 use super::fixtures::*;
+use crate::support::eventually;
 
 fn database(place: &Place) -> Connection {
     Connection::open(place.folder.path().join("sessions.db")).unwrap()
@@ -95,7 +96,7 @@ async fn the_sweep_removes_expired_threads_and_uploads() {
     store.commit(&key("", "t"), adding((0..500).map(|n| said(&n.to_string(), "SECRET")))).await.unwrap();
     store.upload("ann", Blob::new("SECRET".into()), u64::MAX).await.unwrap();
     database(&place).execute("UPDATE files SET expires = expires - 24 * 60 * 60 * 1000", []).unwrap();
-    eventually("the sweep ran", async || traces(&place, "SECRET") == 0).await;
+    eventually("the sweep", async || traces(&place, "SECRET") == 0).await;
 }
 
 #[tokio::test]

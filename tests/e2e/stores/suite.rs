@@ -9,11 +9,13 @@ use helix_exchange::{Code, Message, Rewrite};
 use helix_wasm_host::session::{Change, Store, Thread, ThreadEdit, ThreadQuery};
 
 use super::fixtures::*;
+use super::redis_server::RedisServer;
+use crate::support::eventually;
 
 macro_rules! for_every_store {
     ($($test:ident),* $(,)?) => {$(
         mod $test {
-            use super::Place;
+            use super::{Place, RedisServer};
 
             #[tokio::test]
             async fn sqlite() {
@@ -29,6 +31,12 @@ macro_rules! for_every_store {
             #[ignore = "needs redis-server: make test-all"]
             async fn redis() {
                 super::$test(Place::redis().await).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs redis-server: make test-all"]
+            async fn redis_cluster() {
+                super::$test(Place::on(RedisServer::cluster().await)).await;
             }
         }
     )*};
@@ -273,7 +281,7 @@ async fn a_thread_expires_unless_it_changes(mut place: Place) {
         let change = Change { records: vec![("r".into(), Some("v".into()))], ..adding([attached("1", &file)]) };
         store.commit(key, change).await.unwrap();
     }
-    eventually("the idle thread expired", async || {
+    eventually("the idle thread to expire", async || {
         store.commit(&busy, adding([said("2", "still here")])).await.unwrap();
         store.load(&idle).await.unwrap() == Thread::default()
     })

@@ -17,7 +17,7 @@ const CLUSTER_RETRY_MILLIS: u64 = 50;
 
 #[derive(Clone)]
 pub enum Server {
-    One(Client),
+    One(Box<Client>),
     Cluster(Box<ClusterClient>),
 }
 
@@ -25,7 +25,7 @@ impl Server {
     /// Asks the server whether it is part of a cluster.
     pub async fn find(info: ConnectionInfo) -> RedisResult<Server> {
         let tcp = TcpSettings::default().set_nodelay(true);
-        let one = Server::One(Client::open(info.clone().set_tcp_settings(tcp.clone()))?);
+        let one = Server::One(Box::new(Client::open(info.clone().set_tcp_settings(tcp.clone()))?));
         let about: String = redis::cmd("INFO").arg("cluster").query_async(&mut one.connect()?).await?;
         if !about.contains("cluster_enabled:1") {
             return Ok(one);
@@ -93,7 +93,12 @@ impl ConnectionLike for Connection {
         self.inner().req_packed_command(command)
     }
 
-    fn req_packed_commands<'a>(&'a mut self, all: &'a Pipeline, skip: usize, take: usize) -> RedisFuture<'a, Vec<Value>> {
+    fn req_packed_commands<'a>(
+        &'a mut self,
+        all: &'a Pipeline,
+        skip: usize,
+        take: usize,
+    ) -> RedisFuture<'a, Vec<Value>> {
         self.inner().req_packed_commands(all, skip, take)
     }
 

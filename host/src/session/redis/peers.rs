@@ -111,7 +111,13 @@ impl Peers {
         self.link.query(&Cmd::exists(Slot::of_host(host).key("alive"))).await
     }
 
-    async fn post(&self, to: &str, from: Option<String>, number: u64, body: &(impl Serialize + Sync)) -> Result<(), Failure> {
+    async fn post(
+        &self,
+        to: &str,
+        from: Option<String>,
+        number: u64,
+        body: &(impl Serialize + Sync),
+    ) -> Result<(), Failure> {
         let letter = serde_json::to_vec(&Letter { from, number, body: to_raw_value(body).map_err(failed)? });
         let mut post = scripts::POST.key(Slot::of_host(to).key("inbox"));
         self.link.invoke(post.arg(letter.map_err(failed)?).arg(PATIENCE.as_millis() as u64)).await
