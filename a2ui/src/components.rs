@@ -128,9 +128,9 @@ impl Text {
         Text::new(escape_markdown(text.as_ref()))
     }
 
-    /// A plain title.
-    pub fn heading(text: impl AsRef<str>) -> Self {
-        Text::plain(text).variant(TextVariant::H3)
+    /// A title. Renderers do not read Markdown in headings and captions.
+    pub fn heading(text: impl Into<Dynamic<String>>) -> Self {
+        Text::new(text).variant(TextVariant::H3)
     }
 }
 

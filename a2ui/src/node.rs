@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use crate::{ROOT, Surface};
+use crate::Surface;
 
 /// Any component, with its children. Every builder converts into one.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,12 +35,17 @@ impl Node {
         self
     }
 
-    pub(crate) fn into_surface(mut self) -> Surface {
+    /// A flat list to add to another surface: the top one is `id`, and generated ids start with it.
+    pub fn into_components(self, id: &str) -> Vec<Value> {
+        self.flatten(id, id).components
+    }
+
+    pub(crate) fn flatten(mut self, id: &str, prefix: &str) -> Surface {
         self.id = None;
         let mut chosen = HashSet::new();
         self.collect_ids(&mut chosen);
-        let mut flattener = Flattener { surface: Surface::default(), chosen, count: 0 };
-        flattener.add(self, ROOT.into());
+        let mut flattener = Flattener { surface: Surface::default(), chosen, prefix, count: 0 };
+        flattener.add(self, id.into());
         flattener.surface
     }
 
@@ -50,14 +55,15 @@ impl Node {
     }
 }
 
-struct Flattener {
+struct Flattener<'a> {
     surface: Surface,
     /// The ids that the author gave, which generated ones must avoid.
     chosen: HashSet<String>,
+    prefix: &'a str,
     count: usize,
 }
 
-impl Flattener {
+impl Flattener<'_> {
     fn add(&mut self, mut node: Node, id: String) {
         // Parents go first, so that a renderer can draw from the top as components arrive.
         let position = self.surface.components.len();
@@ -79,7 +85,7 @@ impl Flattener {
     fn fresh_id(&mut self) -> String {
         loop {
             self.count += 1;
-            let id = format!("c-{}", self.count);
+            let id = format!("{}-{}", self.prefix, self.count);
             if !self.chosen.contains(&id) {
                 return id;
             }

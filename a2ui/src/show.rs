@@ -22,6 +22,6 @@ pub fn show(value: &Value) -> Node {
 
 /// A row with a label on the left.
 pub fn labelled(label: &str, content: impl Into<Node>) -> Node {
-    let label = Text::plain(label).variant(TextVariant::Caption).weight(1.0);
+    let label = Text::new(label).variant(TextVariant::Caption).weight(1.0);
     Row::new(nodes![label, content.into().weight(3.0)]).align(Align::Center).into()
 }

@@ -24,7 +24,7 @@ pub struct Surface {
 impl Surface {
     /// Flattens a tree of components. The top one gets the id `root`.
     pub fn new(root: impl Into<Node>) -> Self {
-        root.into().into_surface()
+        root.into().flatten(ROOT, "c")
     }
 
     /// Something sensible for any value: Markdown for text, a ready component list as it is, and

@@ -18,9 +18,6 @@ const COPILOTKIT_CATALOG: &str = "https://a2ui.org/specification/v0_9/basic_cata
 /// Several times what one chunk can hold, and more than a browser draws smoothly.
 const MAX_CARD_BYTES: usize = 4 << 20;
 
-/// Each change sends and stores its card whole, so small updates to a large card add up.
-const MAX_BYTES_PER_RUN: usize = 128 << 20;
-
 /// Renderers stop at about this depth, and a path without a bound would nest data until the stack ran out.
 const MAX_PATH_DEPTH: usize = 50;
 
@@ -32,7 +29,6 @@ pub struct Cards {
     earlier: Vec<Arc<Message>>,
     /// What this run has drawn on, by surface id.
     sheets: HashMap<String, Sheet>,
-    bytes: usize,
 }
 
 impl Cards {
@@ -42,7 +38,6 @@ impl Cards {
             clicked_surface: clicked_surface.map(str::to_owned),
             earlier: history.iter().filter(|message| message.card.is_some()).cloned().collect(),
             sheets: HashMap::new(),
-            bytes: 0,
         }
     }
 
@@ -125,21 +120,18 @@ impl Cards {
         self.sheets.get_mut(id)
     }
 
-    fn finish(&mut self, id: &str, report: impl Fn(&str)) -> Result<(String, Card), Failure> {
-        let sheet = self.sheets.get_mut(id).ok_or_else(Failure::internal)?;
+    fn finish(&self, id: &str, report: impl Fn(&str)) -> Result<(String, Card), Failure> {
+        let sheet = self.sheets.get(id).ok_or_else(Failure::internal)?;
         let components = &sheet.surface.components;
         if !sheet.positions.is_empty() && !components.iter().any(|component| component["id"] == ROOT) {
             report(&format!("`{id:.80}` has no component with the id `root`"));
         }
         let card = Card { surface_id: id.to_owned(), operations: sheet.operations(id) };
-        let bytes = weigh_json(&card);
-        self.bytes += bytes;
-        let (what, limit) = match bytes {
-            _ if bytes > MAX_CARD_BYTES => ("A surface", MAX_CARD_BYTES),
-            _ if self.bytes > MAX_BYTES_PER_RUN => ("The run's drawing", MAX_BYTES_PER_RUN),
-            _ => return Ok((sheet.message_id.clone(), card)),
-        };
-        Err(Failure::new(Code::OutputLimit, format!("{what} passed the limit of {} MiB.", limit >> 20)))
+        if weigh_json(&card) > MAX_CARD_BYTES {
+            let message = format!("A surface passed the limit of {} MiB.", MAX_CARD_BYTES >> 20);
+            return Err(Failure::new(Code::OutputLimit, message));
+        }
+        Ok((sheet.message_id.clone(), card))
     }
 }
 

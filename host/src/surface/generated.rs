@@ -154,7 +154,7 @@ fn has_call(value: &Value, matches: &dyn Fn(&str) -> bool) -> bool {
 }
 
 fn holds_image(value: &Value) -> bool {
-    any_within(value, &|part| part.as_str().is_some_and(|text| defuse(text).is_some()))
+    any_within(value, &|part| part.as_str().is_some_and(|text| defuse(text) != text))
 }
 
 fn any_within(value: &Value, test: &dyn Fn(&Value) -> bool) -> bool {

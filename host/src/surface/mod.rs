@@ -14,4 +14,4 @@ pub use cards::{Cards, chat_operations};
 pub use generated::{MediaPolicy, drawing_tool, surface_from_model};
 pub use images::{ImageGuard, defuse_images};
 pub use message::{BASIC_CATALOG, Version, surface_of};
-pub use tree::{binding, child_ids};
+pub use tree::binding;

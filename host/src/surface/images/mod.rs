@@ -6,6 +6,10 @@
 
 mod fences;
 mod spans;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
 
 use helix_a2ui::Surface;
 use serde_json::Value;
@@ -65,7 +69,7 @@ impl ImageGuard {
     fn release_guarded(&mut self, out: &mut String) {
         if !self.held.is_empty() {
             out.push_str(ZERO_WIDTH_SPACE);
-            out.push_str(&std::mem::take(&mut self.held).replace("![", "!\u{200b}["));
+            out.push_str(&guard_everywhere(&std::mem::take(&mut self.held)));
         }
     }
 
@@ -83,30 +87,36 @@ impl ImageGuard {
     }
 }
 
-/// The guarded text, if it needs guarding.
-pub fn defuse(text: &str) -> Option<String> {
-    if !text.contains("![") {
-        return None;
-    }
+/// Guards a whole document.
+pub fn defuse(text: &str) -> String {
     let (mut guard, mut guarded) = (ImageGuard::default(), String::new());
     guard.push(text, &mut guarded);
     guard.end(&mut guarded);
-    (guarded.len() != text.len()).then_some(guarded)
+    guarded
 }
 
 /// Guards what each Text shows, whether it is written in the component or bound to data.
 pub fn defuse_images(mut surface: Surface) -> Surface {
-    let shown = instances(&surface).unwrap_or_default();
-    let bound: std::collections::HashSet<_> =
-        shown.iter().filter_map(|each| each.bound(&each.component["text"])).collect();
-    let guard = |text: Option<&mut Value>| {
-        if let Some(Value::String(text)) = text
-            && let Some(guarded) = defuse(text)
-        {
-            *text = guarded;
+    // Some renderers put a `#` before a heading's text, after which a code block is no longer one.
+    let is_body = |component: &Value| component.get("variant").is_none_or(|variant| variant == "body");
+    let guard = |text: Option<&mut Value>, is_body: bool| match text {
+        Some(Value::String(text)) if text.contains("![") => {
+            *text = if is_body { defuse(text) } else { guard_everywhere(text) };
         }
+        _ => {}
     };
-    bound.iter().for_each(|pointer| guard(surface.data.pointer_mut(pointer)));
-    surface.components.iter_mut().for_each(|component| guard(component.get_mut("text")));
+    let shown = instances(&surface).unwrap_or_default();
+    let bound = shown.iter().filter_map(|each| Some((each.bound(&each.component["text"])?, is_body(each.component))));
+    for (pointer, is_body) in bound.collect::<HashSet<_>>() {
+        guard(surface.data.pointer_mut(&pointer), is_body);
+    }
+    for component in &mut surface.components {
+        let is_body = is_body(component);
+        guard(component.get_mut("text"), is_body);
+    }
     surface
+}
+
+fn guard_everywhere(text: &str) -> String {
+    text.replace("![", &format!("!{ZERO_WIDTH_SPACE}["))
 }
