@@ -45,6 +45,14 @@ impl Approvals<'_> {
     }
 
     pub async fn ask(&self, call: &ToolCall, life: Duration) -> Result<Interrupt, Failure> {
+        if !self.exchange.session.lasts() {
+            let message = format!(
+                "The tool `{}` needs approval, but this call has no stored thread to wait in. \
+                 Send a thread or session id, and set `sessions.store` to something other than `none`.",
+                call.name
+            );
+            return Err(Failure::new(Code::Unavailable, message));
+        }
         let (id, expires) = (new_id(), SystemTime::now() + life);
         self.update(|records| {
             records.drain(..records.len().saturating_sub(MAX_RECORDS - 1));
