@@ -54,6 +54,11 @@ pub struct Compiler {
     pub argument: &'static str,
 }
 
+impl Compiler {
+    /// Wasmtime gives its version nowhere else.
+    pub const WASMTIME_VERSION: &str = wasmtime::component::__internal::wasmtime_environ::VERSION;
+}
+
 /// The child's side: limits itself, then compiles.
 pub fn compile_stdin_to_stdout() -> Result<(), String> {
     fn compile() -> wasmtime::Result<()> {

@@ -1,5 +1,60 @@
-//! The admin API.
+//! The admin listener: its own port, always behind a token, and with no CORS.
 
-#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct AdminConfig {}
+mod api;
+mod client;
+mod config;
+mod contact;
+mod token;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Context;
+use axum::{Router, middleware};
+use tokio::net::TcpListener;
+use tokio_util::task::AbortOnDropHandle;
+
+pub use client::Client;
+pub use config::AdminConfig;
+pub use token::Token;
+
+use crate::app::Service;
+use contact::Contact;
+
+/// Dropping it stops accepting.
+pub struct Admin {
+    /// Such as `http://127.0.0.1:41234`.
+    pub url: String,
+    pub token: Token,
+    contact: Option<Contact>,
+    _serving: AbortOnDropHandle<()>,
+}
+
+impl Admin {
+    pub async fn start(service: &Arc<Service>, data_dir: &Path) -> anyhow::Result<Admin> {
+        let file = &service.loaded().file;
+        let config = &file.config.admin;
+        let token = match config.token().map_err(|mistake| file.explain(mistake))? {
+            Some(token) => token,
+            None => Token::read_or_make(data_dir)?,
+        };
+        let listener = TcpListener::bind(config.listen.as_str()).await.map_err(|error| {
+            let message = format!("cannot listen on {}: {error}; choose another `admin.listen`", config.listen);
+            file.explain(config.listen.mistake(message))
+        })?;
+        let contact = Contact::publish(data_dir, listener.local_addr()?)
+            .with_context(|| format!("cannot write the admin address under {}", data_dir.display()))?;
+        let router = routes(&token).with_state(service.clone());
+        let serving = AbortOnDropHandle::new(tokio::spawn(async { _ = axum::serve(listener, router).await }));
+        Ok(Admin { url: contact.url.clone(), token, contact: Some(contact), _serving: serving })
+    }
+
+    /// Commands no longer find this host, so that one which is draining does not hide its successor.
+    pub fn withdraw(&mut self) {
+        self.contact = None;
+    }
+}
+
+fn routes(token: &Token) -> Router<Arc<Service>> {
+    Router::new().merge(api::routes()).layer(middleware::from_fn_with_state(token.clone(), token::require))
+}

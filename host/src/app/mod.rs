@@ -2,10 +2,12 @@
 
 mod built_in;
 mod file;
+mod listeners;
 mod machine;
+mod service;
 mod sources;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,12 +15,13 @@ use anyhow::Context;
 use helix_sandbox::{Compiler, Sandbox, egress};
 
 pub use file::ConfigFile;
+pub use listeners::describe;
+pub use service::Service;
 
 use crate::attachments::Attachments;
-use crate::config::{Endpoint, Mistake};
+use crate::config::Mistake;
 use crate::protocol::Route;
 use crate::run::{RunSettings, Runs};
-use crate::server::{Listener, Router};
 use crate::session::{self, SessionsConfig};
 use crate::surface::Version;
 use crate::workflow::{self, Environment, Workflow};
@@ -42,7 +45,8 @@ pub struct Host {
 
 /// One configuration, ready to serve.
 pub struct Loaded {
-    pub routes: Vec<Route>,
+    pub file: Arc<ConfigFile>,
+    pub routes: Vec<Arc<Route>>,
     /// Every target, as a workflow that can be run by itself.
     pub targets: BTreeMap<String, Arc<Workflow>>,
     pub settings: Arc<RunSettings>,
@@ -79,12 +83,14 @@ impl Host {
         })
     }
 
-    pub async fn load(&self, file: &ConfigFile) -> anyhow::Result<Loaded> {
-        self.load_config(file).await.map_err(|mistake| file.explain(mistake))
+    pub async fn load(&self, file: ConfigFile) -> anyhow::Result<Loaded> {
+        let file = Arc::new(file);
+        self.load_config(&file).await.map_err(|mistake| file.explain(mistake))
     }
 
-    async fn load_config(&self, file: &ConfigFile) -> Result<Loaded, Mistake> {
+    async fn load_config(&self, file: &Arc<ConfigFile>) -> Result<Loaded, Mistake> {
         let config = &file.config;
+        config.admin.check()?;
         let environment = Environment {
             agent: Arc::default(),
             pipelines: config.pipelines.iter().map(|pipeline| (pipeline.id.to_string(), Arc::default())).collect(),
@@ -103,7 +109,7 @@ impl Host {
             runs: self.runs.clone(),
             settings: settings.clone(),
         };
-        let routes: Vec<_> = link.served.into_iter().map(route).collect();
+        let routes: Vec<_> = link.served.into_iter().map(route).map(Arc::new).collect();
         check_endpoints(&routes)?;
 
         // Last, since compiling is slow and the other mistakes are quick to find.
@@ -114,48 +120,15 @@ impl Host {
                 .store(Some(code.map_err(|error| agent.id.mistake(format!("the built-in agent {error}")))?));
         }
         sources::load_all(&self.sandbox, file, &environment.pipelines).await?;
-        Ok(Loaded { routes, targets: link.targets, settings })
+        Ok(Loaded { file: file.clone(), routes, targets: link.targets, settings })
     }
 }
 
-fn check_endpoints(routes: &[Route]) -> Result<(), Mistake> {
-    let mut taken = HashMap::new();
-    for Endpoint { address, path, line, version, .. } in routes.iter().map(|route| &route.endpoint) {
-        let mistake = |message| Err(Mistake { line: *line, message });
-        if let Some(other) = taken.insert((address, path), line) {
-            return mistake(format!("line {other} already serves this address and path; change one of them"));
-        }
-        if version.as_deref().is_some_and(|version| Version::named(version).is_none()) {
-            return mistake(format!("`version` must be {}", Version::CHOICES));
-        }
+fn check_endpoints(routes: &[Arc<Route>]) -> Result<(), Mistake> {
+    let endpoints = || routes.iter().map(|route| &route.endpoint);
+    let is_unknown = |version: &str| Version::named(version).is_none();
+    if let Some(endpoint) = endpoints().find(|endpoint| endpoint.version.as_deref().is_some_and(is_unknown)) {
+        return Err(Mistake { line: endpoint.line, message: format!("`version` must be {}", Version::CHOICES) });
     }
-    Ok(())
-}
-
-/// Opens one socket for each address, and logs where each endpoint leads.
-pub async fn listen(file: &ConfigFile, routes: Vec<Route>) -> anyhow::Result<Vec<Listener>> {
-    let mut by_address: BTreeMap<String, Vec<Arc<Route>>> = BTreeMap::new();
-    for route in routes {
-        by_address.entry(route.endpoint.address.clone()).or_default().push(Arc::new(route));
-    }
-    let mut listeners = Vec::new();
-    for (address, routes) in by_address {
-        let listener = Listener::bind(&address, Router::new(&routes)).await.map_err(|error| {
-            let remedy = match error.kind() {
-                std::io::ErrorKind::AddrInUse => "stop what is using the port, or choose another",
-                _ => "use an address of this machine, such as 0.0.0.0 or 127.0.0.1, and a port above 1023",
-            };
-            let message = format!("cannot listen on {address}: {error}; {remedy}");
-            file.explain(Mistake { line: routes[0].endpoint.line, message })
-        })?;
-        routes.iter().for_each(|route| tracing::info!("Serving {}", describe(route, &listener.address.to_string())));
-        listeners.push(listener);
-    }
-    Ok(listeners)
-}
-
-pub fn describe(route: &Route, address: &str) -> String {
-    let Endpoint { protocol, path, name, .. } = &route.endpoint;
-    let path = if path.is_empty() { "/" } else { path };
-    format!("{protocol} at http://{address}{path} ({name}) -> workflow `{}`", route.workflow.id)
+    listeners::check_clashes(endpoints())
 }

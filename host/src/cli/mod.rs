@@ -1,17 +1,31 @@
 //! The command line.
 
+mod args;
+mod deploy;
 mod serve;
 
-use std::path::PathBuf;
+use std::io::Write;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::app::{COMPILE_COMMAND, ConfigFile, Folders};
+use crate::app::{COMPILE_COMMAND, ConfigFile};
+use crate::config::Config;
+use crate::session;
+use args::{DataDir, OptionalConfig, RunningHost, Setup};
+
+const PROGRAM: &str = "helix-wasm-host";
+
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    let wit = include_str!("../../../wit/pipeline.wit").lines().find_map(|line| line.strip_prefix("package "));
+    let wit = wit.unwrap_or_default().trim_end_matches(';');
+    format!("{} (Wasmtime {}, WIT {wit})", env!("CARGO_PKG_VERSION"), helix_sandbox::Compiler::WASMTIME_VERSION)
+});
 
 /// Serves LLM agents to front ends over AG-UI and A2UI, with every pipeline in a WASI sandbox.
 #[derive(Parser)]
-#[command(version, after_help = "Example:\n  helix-wasm-host serve --config helix.yaml")]
+#[command(name = PROGRAM, version = VERSION.as_str(), after_help = examples(&["serve --config helix.yaml", "help serve"]))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -20,53 +34,43 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Serve the workflows of a YAML file, or one component
-    #[command(after_help = "Examples:\n  helix-wasm-host serve --config helix.yaml\n  helix-wasm-host serve echo.wasm")]
+    #[command(after_help = examples(&["serve --config helix.yaml", "serve echo.wasm"]))]
     Serve(Setup),
     /// Find the mistakes in a YAML file, and say where each endpoint leads
-    #[command(after_help = "Example:\n  helix-wasm-host check --config helix.yaml")]
+    #[command(after_help = examples(&["check --config helix.yaml"]))]
     Check(Setup),
+    /// Have a running host read its YAML again, as SIGHUP does
+    #[command(after_help = examples(&["reload --data-dir /var/lib/helix"]))]
+    Reload(RunningHost),
+    /// List, show, export, erase or move the stored threads
+    #[command(after_help = examples(&["sessions list", "sessions export --owner ada > ada.jsonl"]))]
+    Sessions {
+        #[command(flatten)]
+        args: session::cli::Args,
+        #[command(flatten)]
+        config: OptionalConfig,
+        #[command(flatten)]
+        data: DataDir,
+    },
+    /// Print the JSON Schema of the YAML, for an editor
+    #[command(after_help = examples(&["schema > helix.schema.json"]))]
+    Schema,
+    /// Print a shell's completions for this program
+    #[command(after_help = examples(&["completions bash > ~/.local/share/bash-completion/completions/helix-wasm-host"]))]
+    Completions { shell: clap_complete::Shell },
     #[command(name = COMPILE_COMMAND, hide = true)]
     Compile,
 }
 
-#[derive(Args)]
-struct Setup {
-    /// A YAML file, or a component to serve on loopback with no YAML and no grants
-    #[arg(conflicts_with = "config")]
-    file: Option<PathBuf>,
-    /// The YAML file
-    #[arg(long, short, value_name = "FILE", default_value = "helix.yaml")]
-    config: PathBuf,
-    #[command(flatten)]
-    folders: FolderArgs,
-}
-
-#[derive(Args)]
-struct FolderArgs {
-    /// Where threads and deployments are kept
-    #[arg(long, env = "HELIX_DATA_DIR", value_name = "DIR", default_value = ".helix")]
-    data_dir: PathBuf,
-    /// Where compiled components are kept [default: DATA_DIR/cache]
-    #[arg(long, env = "HELIX_CACHE_DIR", value_name = "DIR")]
-    cache_dir: Option<PathBuf>,
-}
-
-impl Setup {
-    fn open(&self) -> anyhow::Result<ConfigFile> {
-        ConfigFile::open(self.file.as_ref().unwrap_or(&self.config))
-    }
-}
-
-impl FolderArgs {
-    fn folders(&self) -> Folders {
-        let cache = self.cache_dir.clone().unwrap_or_else(|| self.data_dir.join("cache"));
-        Folders { data: self.data_dir.clone(), cache }
-    }
+fn examples(lines: &[&str]) -> String {
+    let heading = if lines.len() == 1 { "Example:" } else { "Examples:" };
+    lines.iter().fold(heading.to_owned(), |text, line| format!("{text}\n  {PROGRAM} {line}"))
 }
 
 pub fn main() -> ExitCode {
     match run(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
@@ -74,10 +78,26 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// As when the output is piped into `head`.
+fn reader_left(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+}
+
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Serve(setup) => block_on(serve::serve(&setup)),
         Command::Check(setup) => block_on(serve::check(&setup)),
+        Command::Reload(host) => block_on(deploy::reload(&host)),
+        Command::Sessions { args, config, data } => {
+            let sessions = config.path().map(ConfigFile::sessions).transpose()?.unwrap_or_default();
+            block_on(session::cli::run(args, &sessions, &data.data_dir))
+        }
+        Command::Schema => Ok(writeln!(std::io::stdout(), "{:#}", schemars::schema_for!(Config).as_value())?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), PROGRAM, &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
         Command::Compile => helix_sandbox::compile_stdin_to_stdout().map_err(anyhow::Error::msg),
     }
 }

@@ -1,33 +1,70 @@
 //! `serve` and `check`.
 
-use tokio::signal::unix::{SignalKind, signal};
+use std::sync::Arc;
 
-use super::Setup;
-use crate::app::{self, Host};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::args::Setup;
+use crate::admin::Admin;
+use crate::app::{self, ConfigFile, Folders, Host, Service};
+
+/// A host that is listening.
+pub struct Serving {
+    pub service: Arc<Service>,
+    pub admin: Admin,
+    terminate: Signal,
+    interrupt: Signal,
+    reloading: AbortOnDropHandle<()>,
+}
+
+impl Serving {
+    pub async fn start(file: ConfigFile, folders: &Folders) -> anyhow::Result<Serving> {
+        // First, since an unheeded SIGHUP would end a host that is still compiling.
+        let hangup = signal(SignalKind::hangup())?;
+        let service = Service::new(Host::start(&file, folders).await?, file).await?;
+        let (terminate, interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let admin = Admin::start(&service, &folders.data).await?;
+        service.listen().await?;
+        let reloading = AbortOnDropHandle::new(tokio::spawn(reload_on(hangup, service.clone())));
+        tracing::info!("Admin API at {}", admin.url);
+        tracing::info!("Ready");
+        Ok(Serving { service, admin, terminate, interrupt, reloading })
+    }
+
+    pub async fn until_stopped(mut self) {
+        self.stop_signal().await;
+        self.reloading.abort();
+        self.admin.withdraw();
+        self.service.stop_listening().await;
+    }
+
+    async fn stop_signal(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
+
+async fn reload_on(mut signal: Signal, service: Arc<Service>) {
+    while signal.recv().await.is_some() {
+        // The log has the outcome.
+        _ = service.reload().await;
+    }
+}
 
 pub async fn serve(setup: &Setup) -> anyhow::Result<()> {
-    let file = setup.open()?;
-    let host = Host::start(&file, &setup.folders.folders()).await?;
-    let routes = host.load(&file).await?.routes;
-    if routes.is_empty() {
-        anyhow::bail!("{}: nothing to serve; add a workflow with an agui:// or a2ui:// trigger", file.path.display());
-    }
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let _listeners = app::listen(&file, routes).await?;
-    tracing::info!("Ready");
-    tokio::select! {
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
-    }
+    Serving::start(setup.open()?, &setup.folders.folders()).await?.until_stopped().await;
     Ok(())
 }
 
 pub async fn check(setup: &Setup) -> anyhow::Result<()> {
     let file = setup.open()?;
-    let host = Host::without_store(&file, &setup.folders.folders())?;
-    for route in host.load(&file).await?.routes {
-        println!("{}", app::describe(&route, &route.endpoint.address));
+    let loaded = Host::without_store(&file, &setup.folders.folders())?.load(file).await?;
+    for route in &loaded.routes {
+        println!("{}", app::describe(route, &route.endpoint.address));
     }
-    println!("{} is valid", file.path.display());
+    println!("{} is valid", loaded.file.path.display());
     Ok(())
 }
