@@ -2,6 +2,7 @@
 
 mod limits;
 mod pipelines;
+mod read;
 mod text;
 mod uri;
 mod workflows;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 
 pub use limits::{HostLimits, PipelineLimits};
 pub use pipelines::{AgentConfig, AgentType, Allow, HttpGrant, PipelineConfig};
+pub use read::read;
 pub use text::{Expanded, Located, Mistake, Text};
 pub use uri::{Endpoint, Protocol, Queue, TargetUri, Trigger};
 pub use workflows::{Assignment, Branch, LogLevel, LogStep, StepConfig, TriggerConfig, WorkflowConfig};
@@ -23,9 +25,6 @@ use crate::deploy::DeployConfig;
 use crate::model::ProviderConfig;
 use crate::session::SessionsConfig;
 use crate::telemetry::TelemetryConfig;
-
-/// A thousand workflows take a tenth of this.
-const MAX_FILE_BYTES: u64 = 8 << 20;
 
 /// The configuration of helix-wasm-host.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -58,19 +57,7 @@ pub struct Config {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Config, Mistake> {
-        let unreadable = |error| Mistake { line: 0, message: format!("cannot be read: {error}") };
-        let file = std::fs::File::open(path).map_err(unreadable)?;
-        if file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
-            return Err(Mistake { line: 0, message: format!("is larger than {} MiB", MAX_FILE_BYTES >> 20) });
-        }
-        // No snippet, since the lines around a mistake may hold a key.
-        let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-        let config: Option<Config> = serde_saphyr::from_reader_with_options(file, options).map_err(|error| {
-            let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-            Mistake { line: error.location().map_or(0, |location| location.line()), message: message.to_owned() }
-        })?;
-        Ok(config.unwrap_or_default())
+        read(path)
     }
 
     /// Serves one component over AG-UI and A2UI on loopback, with no grants.

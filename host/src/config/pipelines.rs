@@ -16,7 +16,7 @@ use crate::tools::ToolConfig;
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct PipelineConfig {
     pub id: Text,
-    /// A `.wasm` file, relative to this file.
+    /// A `.wasm` file relative to this file, a name given to `deploy`, or `oci://REGISTRY/NAME:TAG`.
     pub source: Text,
     /// Any JSON, which the guest gets with each exchange.
     pub config: Option<Expanded<Value>>,

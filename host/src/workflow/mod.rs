@@ -14,6 +14,7 @@ use helix_exchange::{Exchange, Failure, Sink};
 
 pub use link::{Environment, Link, Served, link};
 pub use pipeline::{GuestSlot, Pipeline};
+pub use queue::QUEUED_CALLS;
 use queue::Queue;
 use steps::{Chain, Step};
 

@@ -1,12 +1,17 @@
 //! The bounded queue in front of a `seda://` workflow.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use helix_exchange::{Code, Failure};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use tokio_util::task::TaskTracker;
+
 use crate::config;
+
+/// The calls that no run waits for, so that shutting down can.
+pub static QUEUED_CALLS: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
 
 /// A worker is a permit, and the line for one is first come, first served. So a caller that leaves
 /// also leaves the queue.

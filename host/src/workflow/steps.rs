@@ -5,9 +5,10 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use helix_exchange::{Body, Chunk, Code, Exchange, Failure, OneLine, Sink, apply_patch, names};
 use serde_json::{Value, json};
+use tracing::Instrument;
 
 use super::step_output::{StepOutput, Use, body_of};
-use super::{Pipeline, Target, Workflow};
+use super::{Pipeline, QUEUED_CALLS, Target, Workflow};
 use crate::config::LogLevel;
 use crate::expression::{Expression, Transform};
 
@@ -289,14 +290,15 @@ pub fn enqueue(workflow: &Arc<Workflow>, mut exchange: Exchange) -> Result<(), F
     let Some(queue) = &workflow.queue else { return Err(Failure::internal()) };
     let (place, deadline, workflow) = (queue.join()?, queue.deadline, workflow.clone());
     exchange.in_conversation = false;
-    tokio::spawn(place.work(async move {
+    let call = place.work(async move {
         let (scope, (mut nowhere, _)) = (exchange.scope.clone(), helix_exchange::pipe::pipe::<Chunk>(usize::MAX));
         let mut chain = Chain::new(exchange, &mut nowhere);
         let end = tokio::time::timeout(deadline, chain.workflow(&workflow, Use::Answer)).await;
         if let Err(failure) = end.unwrap_or_else(|_| Err(Failure::new(Code::Deadline, "It passed its deadline."))) {
             tracing::warn!(run = %scope.run_id, workflow = %workflow.id, "A queued call failed: {}", OneLine(&failure.message));
         }
-    }));
+    });
+    QUEUED_CALLS.spawn(call.in_current_span());
     Ok(())
 }
 

@@ -1,0 +1,27 @@
+//! Reading a YAML file.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use super::Mistake;
+
+/// A thousand workflows take a tenth of this.
+const MAX_FILE_BYTES: u64 = 8 << 20;
+
+/// An empty file gives the default.
+pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Mistake> {
+    let unreadable = |error| Mistake { line: 0, message: format!("cannot be read: {error}") };
+    let file = std::fs::File::open(path).map_err(unreadable)?;
+    if file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
+        return Err(Mistake { line: 0, message: format!("is larger than {} MiB", MAX_FILE_BYTES >> 20) });
+    }
+    // No snippet, since the lines around a mistake may hold a key.
+    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
+    let config: Option<T> = serde_saphyr::from_reader_with_options(file, options).map_err(|error| {
+        let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+        Mistake { line: error.location().map_or(0, |location| location.line()), message: message.to_owned() }
+    })?;
+    Ok(config.unwrap_or_default())
+}
