@@ -27,17 +27,14 @@ fn main() {
         cargo.env_remove(name);
     }
     for guest in GUESTS {
-        if !root.join("guests/built-in").join(guest).exists() {
-            std::fs::write(out_dir.join(format!("{guest}.wasm")), "").unwrap();
-            continue;
-        }
         cargo.args(["--package", guest]);
     }
     if !cargo.status().is_ok_and(|status| status.success()) {
         fail("The built-in guests did not build.");
     }
     for guest in GUESTS.map(|guest| format!("{guest}.wasm")) {
-        _ = std::fs::copy(target_dir.join(TARGET).join("release").join(&guest), out_dir.join(&guest));
+        let built = target_dir.join(TARGET).join("release").join(&guest);
+        std::fs::copy(built, out_dir.join(&guest)).expect("cargo has just built the guest");
     }
 }
 
