@@ -8,16 +8,22 @@ use super::text;
 
 pub const PDF: &str = "application/pdf";
 
-/// Text, although neither `text/*` nor marked by a suffix.
-const TEXT_SUBTYPES: &[&str] =
-    &["json", "xml", "yaml", "csv", "ndjson", "jsonl", "toml", "sql", "javascript", "sh", "shellscript", "tex"];
+/// Text in any encoding, although not `text/*`.
+const TEXT_SUBTYPES: &[&str] = &["json", "xml", "yaml", "csv"];
 
-/// How the subtypes of Word, Excel and PowerPoint files start, macro-enabled ones included.
-const OFFICE_SUBTYPES: &[&str] =
-    &["vnd.openxmlformats-officedocument.", "vnd.ms-word", "vnd.ms-excel", "vnd.ms-powerpoint", "msword"];
+/// How the subtypes of office files start, old and macro-enabled ones included.
+const OFFICE_SUBTYPES: &[&str] = &[
+    "vnd.openxmlformats-officedocument.",
+    "vnd.oasis.opendocument.",
+    "vnd.ms-word",
+    "vnd.ms-excel",
+    "vnd.ms-powerpoint",
+    "msword",
+    "rtf",
+];
 
-/// Labels that systems put on text files: `.csv` on Windows, and TypeScript's `.ts` anywhere.
-const LABELS_ALSO_ON_TEXT: &[&str] = &["application/vnd.ms-excel", "video/mp2t", "video/vnd.dlna.mpeg-tts"];
+/// What Windows calls a CSV.
+const EXCEL: &str = "application/vnd.ms-excel";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
@@ -44,6 +50,8 @@ pub fn claimed_type(file: &File) -> Option<Mime> {
         Some(family) if family.subtype() == mime::STAR => {
             by_name().filter(|guess| guess.type_() == family.type_()).or(Some(family))
         }
+        // Systems that go by content see an office file as the archive that it is.
+        Some(archive) if archive.subtype() == "zip" => by_name().or(Some(archive)),
         Some(label) => Some(label),
         None => by_name(),
     }
@@ -64,12 +72,14 @@ pub fn settle(claimed: Option<&Mime>, bytes: &[u8]) -> Kind {
         Some(claimed) if is_text(claimed) => Kind::Text,
         Some(claimed) if is_media(claimed) => Kind::Media(claimed.essence_str().to_owned()),
         Some(claimed) if claimed.essence_str() == PDF => Kind::Pdf,
-        Some(claimed) if LABELS_ALSO_ON_TEXT.contains(&claimed.essence_str()) && text::is_text(bytes) => Kind::Text,
+        Some(claimed) if claimed.essence_str() == EXCEL && text::is_text(bytes) => Kind::Text,
         Some(claimed) if OFFICE_SUBTYPES.iter().any(|start| claimed.subtype().as_str().starts_with(start)) => {
             Kind::Office
         }
         None if bytes.starts_with(b"PK\x03\x04") => Kind::Office,
         None if text::is_text(bytes) => Kind::Text,
+        // Source code and the like come under countless labels: TypeScript's `.ts` passes for video.
+        Some(_) if text::is_text(bytes) && str::from_utf8(bytes).is_ok() => Kind::Text,
         _ => Kind::Other,
     }
 }

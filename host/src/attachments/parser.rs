@@ -1,12 +1,11 @@
 //! The call to the built-in guest that reads PDFs and office files.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use helix_exchange::{Body, Chunk, Code, Exchange, Failure, File, Part, RunScope, ScratchSession, Sink, Transcript};
+use helix_exchange::{Body, Chunk, Code, Exchange, Failure, File, Part, RunScope, Sink};
 use serde::Deserialize;
 
 use super::reading::{Gap, MAX_DOCUMENT_CHARS, Reading};
@@ -31,16 +30,7 @@ pub trait Parser: Send + Sync {
 
 /// What the file itself causes is part of the reading, which keeps the text up to that point.
 pub async fn parse(parser: &dyn Parser, file: File, scope: &Arc<RunScope>) -> Result<Reading, Failure> {
-    let exchange = Exchange {
-        body: Body::Parts(vec![Part::File(file)]),
-        headers: BTreeMap::new(),
-        properties: BTreeMap::new(),
-        transcript: Transcript::default(),
-        session: Arc::new(ScratchSession::default()),
-        scope: scope.clone(),
-        depth: 0,
-        in_conversation: false,
-    };
+    let exchange = Exchange::new(Body::Parts(vec![Part::File(file)]), scope.clone());
     let mut output = Output::default();
     if let Err(failure) = parser.run(exchange, &mut output).await {
         tracing::warn!(run = %scope.run_id, code = %failure.code, "an attachment could not be parsed: {failure}");

@@ -82,6 +82,10 @@ impl<'a> Resolver<'a> {
             return Ok(wording::document(file, &reading, None));
         }
         Ok(match self.recognize(file, blob, is_new).await? {
+            // OCR that stopped part of the way may have less than the file's own text.
+            Ok(part) if part.gap.is_some() && part.text.len() < reading.text.len() => {
+                wording::document(file, &reading, Some(NoOcr::Failed))
+            }
             Ok(recognized) => wording::document(file, &recognized, None),
             Err(no_ocr) => wording::document(file, &reading, Some(no_ocr)),
         })
@@ -126,8 +130,8 @@ impl<'a> Resolver<'a> {
                     Err(error) => {
                         tracing::warn!(
                             run = %self.scope.run_id,
-                            "OCR at {} failed: {error:#}; check the service, or set `helix.ocr.backend: none`",
-                            ocr.origin()
+                            "{}; check the service, or set `helix.ocr.backend: none`",
+                            ocr.describe(&error)
                         );
                         if start.elapsed() > OCR_STALL {
                             cache.mark(key(Stage::Stalled));

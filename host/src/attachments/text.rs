@@ -32,5 +32,5 @@ pub fn read(claimed: Option<&Mime>, bytes: &[u8]) -> Reading {
 pub fn is_text(bytes: &[u8]) -> bool {
     let sample = &bytes[..bytes.len().min(SAMPLE_BYTES)];
     let controls = sample.iter().filter(|byte| matches!(byte, 0..=8 | 0x0e..=0x19 | 0x1c..=0x1f)).count();
-    Encoding::for_bom(bytes).is_some() || controls * 100 <= sample.len() * MAX_CONTROL_PERCENT
+    Encoding::for_bom(bytes).is_some() || controls <= (sample.len() * MAX_CONTROL_PERCENT / 100).max(1)
 }

@@ -10,13 +10,14 @@ use anyhow::{anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderMap, HeaderValue};
 use regex::Regex;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use self::backend::Backend;
 pub use self::config::{HelixConfig, OcrConfig};
 use super::reading::{Gap, Reading};
 use crate::config::{Mistake, Text};
+use crate::model::{http_client, http_url, scrub};
 
 /// Just past the 120 seconds after which docling-serve gives up by itself.
 const TIMEOUT: Duration = Duration::from_secs(130);
@@ -37,8 +38,6 @@ pub struct Ocr {
     backend: Backend,
     url: Url,
     headers: HeaderMap,
-    /// Made on first use, since loading root certificates would slow the start.
-    client: OnceCell<reqwest::Client>,
     calls: Semaphore,
 }
 
@@ -70,7 +69,7 @@ impl Ocr {
             headers.insert(header, value);
         }
         let url = call_url(backend, &endpoint.unwrap_or_else(|| Text::literal(backend.default_endpoint())))?;
-        Ok(Some(Ocr { backend, url, headers, client: OnceCell::new(), calls: Semaphore::new(MAX_CALLS_AT_ONCE) }))
+        Ok(Some(Ocr { backend, url, headers, calls: Semaphore::new(MAX_CALLS_AT_ONCE) }))
     }
 
     /// Never retries: after a 504 the server is still working on the file.
@@ -83,8 +82,7 @@ impl Ocr {
 
     async fn call(&self, pdf: &[u8]) -> anyhow::Result<Vec<u8>> {
         let _turn = self.calls.acquire().await?;
-        let build = || async { reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build() };
-        let request = self.client.get_or_try_init(build).await?.post(self.url.clone()).headers(self.headers.clone());
+        let request = http_client(&self.url)?.post(self.url.clone()).headers(self.headers.clone());
         let request = request.json(&self.backend.request(&BASE64_STANDARD.encode(pdf)));
         let mut response = request.send().await.map_err(reqwest::Error::without_url)?;
         ensure!(response.status().is_success(), "it answered {}", response.status());
@@ -96,17 +94,16 @@ impl Ocr {
         Ok(body)
     }
 
-    pub fn origin(&self) -> String {
-        self.url.origin().ascii_serialization()
+    /// For the log, without the key.
+    pub fn describe(&self, error: &anyhow::Error) -> String {
+        let cause = scrub(&format!("{error:#}"), &self.url, self.headers.values());
+        format!("OCR at {} failed: {cause}", self.url.origin().ascii_serialization())
     }
 }
 
 /// Takes a base URL with or without `/v1`, or the whole URL of the call.
 fn call_url(backend: Backend, endpoint: &Text) -> Result<Url, Mistake> {
-    let url = Url::parse(endpoint.as_str()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.ok_or_else(|| {
-        endpoint.mistake("set `helix.ocr.endpoint` or HELIX_OCR_ENDPOINT to a URL such as http://localhost:5001")
-    })?;
+    let mut url = http_url(endpoint, "helix.ocr.endpoint (HELIX_OCR_ENDPOINT)")?;
     let base = url.path().trim_end_matches('/').trim_end_matches(backend.path()).trim_end_matches("/v1");
     url.set_path(&format!("{base}{}", backend.path()));
     Ok(url)
