@@ -1,0 +1,1 @@
+//! A thread as a chat shows it after a reload.
