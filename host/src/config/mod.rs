@@ -66,7 +66,7 @@ impl Config {
         let source = Text::literal(Path::new(".").join(path).to_string_lossy());
         let workflow = |name: &str, uri: &str| WorkflowConfig {
             id: Text::literal(name),
-            trigger: TriggerConfig { uri: Text::literal(uri) },
+            trigger: TriggerConfig { uri: Text::literal(uri), auth: None },
             steps: vec![Located::unwritten(StepConfig {
                 target: Some(Text::literal(format!("wasm://{id}"))),
                 ..Default::default()

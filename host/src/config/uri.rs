@@ -3,15 +3,21 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use bytesize::ByteSize;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{Mistake, Text};
+use crate::auth::Auth;
 
 /// The reference's "10 MB".
 const DEFAULT_MAX_BODY: ByteSize = ByteSize::mib(10);
+/// Past the 20 MB that CopilotKit's file picker allows, and what providers take in one request.
+const DEFAULT_MAX_UPLOAD: ByteSize = ByteSize::mib(32);
+/// Eight of the largest files, attached and not yet sent.
+const DEFAULT_UPLOAD_QUOTA: ByteSize = ByteSize::mib(256);
 /// A run mostly waits on a model, so a queue needs many workers to be of use.
 const DEFAULT_WORKERS: u32 = 64;
 const DEFAULT_QUEUE_SIZE: u32 = 1000;
@@ -48,7 +54,11 @@ pub struct Endpoint {
     pub native: bool,
     /// Empty allows any origin, without credentials.
     pub cors_origins: Vec<String>,
+    pub auth: Option<Arc<Auth>>,
     pub max_body: usize,
+    pub max_upload: usize,
+    /// For one caller's uploads that no message names yet.
+    pub upload_quota: u64,
     /// Whether runs outlive a dropped connection.
     pub resumable: bool,
     /// A2UI's default version, as written.
@@ -113,6 +123,8 @@ impl Endpoint {
             cors_origins.clear();
         }
         let is_a2ui = protocol == Protocol::A2ui;
+        let mut upload_size = |name| if is_a2ui { Ok(None) } else { parts.take(name, "a size such as 25MiB") };
+        let (max_upload, upload_quota) = (upload_size("maxUpload")?, upload_size("uploadQuota")?);
         Ok(Endpoint {
             protocol,
             address: format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(default_port)),
@@ -120,7 +132,10 @@ impl Endpoint {
             name: parts.take("name", "text")?.unwrap_or_else(|| default_name.into()),
             native: is_a2ui || parts.take("native", "true or false")?.unwrap_or(false),
             cors_origins,
+            auth: None,
             max_body: parts.take("maxBody", "a size such as 25MiB")?.unwrap_or(DEFAULT_MAX_BODY).as_u64() as usize,
+            max_upload: max_upload.unwrap_or(DEFAULT_MAX_UPLOAD).as_u64() as usize,
+            upload_quota: upload_quota.unwrap_or(DEFAULT_UPLOAD_QUOTA).as_u64(),
             resumable: parts.take("resumable", "true or false")?.unwrap_or(false),
             version: if is_a2ui { parts.take("version", "text")? } else { None },
             catalog_id: if is_a2ui { parts.take("catalogId", "text")? } else { None },

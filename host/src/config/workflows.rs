@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Expanded, Located, Text};
+use crate::auth::AuthConfig;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -29,6 +30,9 @@ pub struct WorkflowConfig {
 pub struct TriggerConfig {
     /// `agui://`, `a2ui://`, `direct://` or `seda://`.
     pub uri: Text,
+    /// Who may call an `agui://` or `a2ui://` endpoint. Without it, anyone may.
+    #[serde(default, deserialize_with = "AuthConfig::written")]
+    pub auth: Option<AuthConfig>,
 }
 
 /// Has exactly one of its keys.

@@ -6,11 +6,14 @@ pub mod aisdk;
 mod call;
 mod chat;
 pub mod copilotkit;
+mod history;
 mod refusal;
 pub mod sse;
+mod uploads;
 
 use axum::response::Response;
 use helix_exchange::Failure;
+use http::Method;
 
 pub use call::{Call, Route};
 pub use refusal::{bad_json, method_not_allowed, not_found, refusal};
@@ -18,7 +21,15 @@ pub use refusal::{bad_json, method_not_allowed, not_found, refusal};
 use crate::config::Protocol;
 
 /// A failure is a refusal: nothing has been sent yet.
-pub async fn handle(call: Call) -> Result<Response, Failure> {
+pub async fn handle(mut call: Call) -> Result<Response, Failure> {
+    if let Some(auth) = &call.route.endpoint.auth {
+        // Boxed, so that an open endpoint's requests do not carry these futures.
+        match (&call.head.method, call.subpath()) {
+            (&Method::POST, "sign-in") => return Box::pin(auth.sign_in(&call.head.headers)).await,
+            (&Method::DELETE, "sign-in") => return auth.sign_out(),
+            _ => call.caller = Some(Box::pin(auth.verify(&call.head.headers)).await?),
+        }
+    }
     match call.route.endpoint.protocol {
         Protocol::Agui => chat::handle(call).await,
         Protocol::A2ui => a2ui::handle(call).await,

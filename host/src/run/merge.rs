@@ -105,6 +105,14 @@ impl<'a> Index<'a> {
         if known.is_some() || (is_last && message.role == Role::User) {
             return known;
         }
+        // Results of parallel calls are stored as they came, and the AI SDK lists them as they were called.
+        if let Some(call_id) = &message.tool_call_id {
+            let earlier = self.stored[..next].iter().enumerate().rev().take(Self::LOOK_AHEAD);
+            let mut since_call = earlier.take_while(|(_, it)| it.tool_calls.iter().all(|call| call.id != *call_id));
+            if let Some((place, _)) = since_call.find(|(_, stored)| is_twin(stored, message)) {
+                return Some(place);
+            }
+        }
         for (place, stored) in self.stored.iter().enumerate().skip(next).take(Self::LOOK_AHEAD) {
             if is_twin(stored, message) {
                 return Some(place);

@@ -10,6 +10,7 @@ use tokio::sync::Semaphore;
 use super::grants::{Grants, ToolTargets, http_grant};
 use super::steps::{Step, any_gives_a_body};
 use super::{GuestSlot, Pipeline, Queue, Target, Workflow, compile};
+use crate::auth::Auth;
 use crate::config::{
     self, AgentConfig, Allow, Config, Endpoint, Mistake, PipelineConfig, PipelineLimits, Protocol, TargetUri, Text,
     Trigger, WorkflowConfig,
@@ -139,7 +140,15 @@ impl<'a> Linker<'a, '_> {
                 Trigger::Http(_) if workflow.expose => {
                     return Err(workflow.id.mistake("`expose` is for direct:// and seda:// workflows; remove it"));
                 }
-                Trigger::Http(endpoint) => endpoints.push((endpoint, workflow)),
+                Trigger::Http(mut endpoint) => {
+                    let auth = workflow.trigger.auth.as_ref().map(|auth| Auth::new(auth, &endpoint));
+                    endpoint.auth = auth.transpose()?.map(Arc::new);
+                    endpoints.push((endpoint, workflow));
+                }
+                Trigger::Internal(..) if workflow.trigger.auth.is_some() => {
+                    let message = "`auth` belongs on the agui:// or a2ui:// trigger that leads here; move it there";
+                    return Err(workflow.trigger.uri.mistake(message));
+                }
                 Trigger::Internal(name, queue) => {
                     entries.push((name, &workflow.trigger.uri, Declared::Workflow(workflow, queue)));
                 }
