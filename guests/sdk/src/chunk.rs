@@ -35,6 +35,11 @@ pub enum Chunk {
 }
 
 impl Chunk {
+    /// The text of a chunk that is part of the answer: text or JSON.
+    pub fn answer(&self) -> Option<&str> {
+        if let Chunk::Text(text) | Chunk::Json(text) = self { Some(text) } else { None }
+    }
+
     /// The bytes that count against the host's limit on a chunk.
     pub(crate) fn size(&self) -> usize {
         let optional = |text: &Option<String>| text.as_ref().map_or(0, String::len);

@@ -56,7 +56,11 @@ impl Error {
         if self.is_private {
             crate::log::error(&self.message);
         }
-        Failure { message: self.message().to_owned(), code: self.code }
+        self.to_failure()
+    }
+
+    pub(crate) fn to_failure(&self) -> Failure {
+        Failure { code: self.code.clone(), message: self.message().to_owned() }
     }
 }
 

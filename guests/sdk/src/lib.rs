@@ -9,6 +9,8 @@
 //! }
 //! ```
 //!
+//! `cargo test` runs it natively, against the fake host in [`testing`].
+//!
 //! A component imports only the modules that it calls, and so needs only their grants.
 
 #[doc(hidden)]
@@ -18,6 +20,7 @@ mod error;
 mod exchange;
 pub mod files;
 mod host;
+pub mod http;
 pub mod log;
 pub mod model;
 mod outbox;
@@ -27,6 +30,8 @@ pub mod raw;
 mod reply;
 pub mod routes;
 pub mod session;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
 #[cfg(feature = "tool")]
 mod tool;
 pub mod tools;
@@ -44,6 +49,11 @@ pub use reply::Reply;
 pub use serde_json::{Value, json};
 #[cfg(feature = "tool")]
 pub use tool::describe;
+
+/// Waits, while output and other calls go on. `std::thread::sleep` would hold them up.
+pub async fn sleep(duration: std::time::Duration) {
+    host::sleep(duration).await;
+}
 
 /// What `#[helix::pipeline]` expands to.
 #[doc(hidden)]

@@ -96,3 +96,48 @@ pub(crate) async fn drive(
     })
     .await;
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::testing::clock::{block_on, sleep};
+
+    /// The number of chunks in each write, `done` included.
+    fn batches(pipeline: impl AsyncFnOnce(Exchange, &Output) -> Result<()>) -> Vec<usize> {
+        let mut sizes = Vec::new();
+        block_on(drive("".into(), pipeline, async |batch| {
+            sizes.push(batch.len());
+            true
+        }));
+        sizes
+    }
+
+    #[test]
+    fn all_that_is_ready_leaves_in_one_write_and_nothing_waits_behind_a_pause() {
+        let sizes = batches(async |_, out| {
+            out.text("a").await?;
+            out.text("b").await?;
+            sleep(Duration::from_secs(1)).await;
+            out.text("c").await?;
+            out.flush().await;
+            out.text("d").await
+        });
+        assert_eq!(sizes, [2, 1, 2]);
+    }
+
+    #[test]
+    fn a_stalled_reader_stops_the_pipeline_after_two_batches_and_one_that_leaves_ends_it() {
+        let written = Cell::new(0);
+        let endless = async |_, out: &Output| loop {
+            written.set(written.get() + 1024);
+            out.text("x".repeat(1024)).await?;
+        };
+        block_on(drive("".into(), endless, async |_| {
+            sleep(Duration::from_secs(60)).await;
+            false
+        }));
+        assert!((BATCH_BYTES..=2 * BATCH_BYTES).contains(&written.get()), "{written:?}");
+    }
+}

@@ -44,9 +44,7 @@ impl Reply {
     pub async fn text(mut self) -> Result<String> {
         let mut answer = String::new();
         while let Some(chunk) = self.next().await? {
-            if let Chunk::Text(text) | Chunk::Json(text) = chunk {
-                answer.push_str(&text);
-            }
+            answer.extend(chunk.answer());
         }
         Ok(answer)
     }

@@ -12,3 +12,21 @@ async fn echo(exchange: Exchange, out: &Output) -> helix::Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use helix::testing::Host;
+
+    use super::*;
+
+    #[test]
+    fn keeps_every_byte() {
+        let outcome = Host::new().run(echo, "two  wörds\r\n");
+        assert_eq!(outcome.chunks, ["two ", " ", "wörds\r\n"].map(|word| Chunk::Text(word.into())));
+    }
+
+    #[test]
+    fn answers_json_with_json() {
+        assert_eq!(Host::new().run(echo, helix::json!([1])).chunks, [Chunk::Json("[1]".into())]);
+    }
+}

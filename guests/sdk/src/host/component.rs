@@ -16,3 +16,7 @@ pub fn start(
     }));
     reader
 }
+
+pub async fn sleep(duration: std::time::Duration) {
+    wasip3::clocks::monotonic_clock::wait_for(duration.as_nanos().try_into().unwrap_or(u64::MAX)).await;
+}
