@@ -85,7 +85,7 @@ impl Flattener<'_> {
     fn fresh_id(&mut self) -> String {
         loop {
             self.count += 1;
-            let id = format!("{}-{}", self.prefix, self.count);
+            let id = format!("{}_{}", self.prefix, self.count);
             if !self.chosen.contains(&id) {
                 return id;
             }

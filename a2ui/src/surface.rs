@@ -53,8 +53,7 @@ impl Surface {
         self
     }
 
-    /// As [`Surface::with`]. Missing parents are made as objects, and the index just past a list's
-    /// end appends to it.
+    /// As [`Surface::with`]. Missing parents are made, and the index just past a list's end appends to it.
     pub fn set(&mut self, path: &str, value: Value) {
         let mut place = &mut self.data;
         for segment in path.split('/').filter(|segment| !segment.is_empty()) {
@@ -65,6 +64,9 @@ impl Surface {
 }
 
 fn child_mut(parent: &mut Value, key: String) -> &mut Value {
+    if parent.is_null() && key == "0" {
+        *parent = Value::Array(Vec::new());
+    }
     if let Value::Array(items) = parent {
         match key.parse::<usize>() {
             Ok(index) if index <= items.len() => {

@@ -13,7 +13,7 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 // The Lit renderer brings its own, older core, and the page must share it.
 const core = (path) => here(`node_modules/@a2ui/lit/node_modules/@a2ui/web_core/src/${path}/index.js`);
-const alias = { '@a2ui/web_core/v0_9': core('v0_9'), '@a2ui/web_core/v0_9/basic_catalog': core('v0_9/basic_catalog') };
+const alias = Object.fromEntries(['v0_9', 'v0_9/basic_catalog', 'v0_9/universal'].map((path) => [`@a2ui/web_core/${path}`, core(path)]));
 const bundle = await build({ entryPoints: [here('page.mjs')], bundle: true, write: false, format: 'esm', alias });
 
 const site = createServer((request, response) => {

@@ -6,7 +6,8 @@ use helix_a2ui::{Click, Surface};
 use helix_exchange::{Code, Failure, Message, names};
 use serde_json::Value;
 
-use super::cards::replay;
+use super::message::identifier;
+use super::sheet::replay;
 use super::tree::{Editable, Instance, instances};
 
 #[derive(Clone, Debug)]
@@ -70,12 +71,13 @@ impl Action {
 fn offers(surface: &Surface, click: Click<'_>) -> bool {
     let shown = instances(surface).unwrap_or_default();
     let screen = Screen { data: &surface.data, editable: Editable::of(&shown) };
+    let (clicked, suffix) = (identifier(click.component_id.unwrap_or_default()), identifier(":"));
     shown.iter().any(|button| {
         let event = &button.component["action"]["event"];
         let is_named = |id: &str| {
-            // A v0.8 renderer adds `:index` to the id of a repeated component.
-            let rest = click.component_id.and_then(|clicked| clicked.strip_prefix(id));
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+            // v0.8 renderers and the host's own layout add `:suffix` to some ids.
+            let rest = clicked.strip_prefix(&identifier(id));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(&suffix))
         };
         event["name"] == click.name
             && button.component["id"].as_str().is_some_and(is_named)
@@ -130,6 +132,8 @@ fn is_same(stored: &Value, sent: &Value) -> bool {
         (Value::Array(stored), Value::Array(sent)) => {
             stored.len() == sent.len() && stored.iter().zip(sent).all(|(stored, sent)| is_same(stored, sent))
         }
+        // v0.8 has no literal lists, and is sent their JSON.
+        (Value::Array(_), Value::String(sent)) => serde_json::from_str::<Value>(sent).is_ok_and(|sent| sent == *stored),
         _ => stored == sent,
     }
 }

@@ -1,15 +1,16 @@
 //! Surfaces as messages of a conversation. A chat shows them, and clicks are checked against them.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use helix_a2ui::{ROOT, Surface};
 use helix_exchange::pipe::weigh_json;
-use helix_exchange::{Card, Code, Drawing, Failure, Message, new_id};
+use helix_exchange::{Card, Code, Drawing, Failure, Message, OneLine, new_id};
 use serde_json::{Value, json};
 
 use super::images::defuse_images;
 use super::message::{BASIC_CATALOG, Version, surface_of};
+use super::sheet::Sheet;
 use super::validate;
 
 /// CopilotKit's renderer knows the basic catalog only by this older id.
@@ -21,6 +22,9 @@ const MAX_CARD_BYTES: usize = 4 << 20;
 /// Renderers stop at about this depth, and a path without a bound would nest data until the stack ran out.
 const MAX_PATH_DEPTH: usize = 50;
 
+/// Enough to debug a pipeline by, and too few to flood the log with.
+const MAX_REPORTS: usize = 20;
+
 /// The cards of one run.
 pub struct Cards {
     default_surface_id: String,
@@ -29,6 +33,8 @@ pub struct Cards {
     earlier: Vec<Arc<Message>>,
     /// What this run has drawn on, by surface id.
     sheets: HashMap<String, Sheet>,
+    reports: usize,
+    has_other_versions: bool,
 }
 
 impl Cards {
@@ -38,13 +44,20 @@ impl Cards {
             clicked_surface: clicked_surface.map(str::to_owned),
             earlier: history.iter().filter(|message| message.card.is_some()).cloned().collect(),
             sheets: HashMap::new(),
+            reports: 0,
+            has_other_versions: false,
         }
     }
 
     /// The cards that a drawing makes or changes, each with the id of its activity message. A surface
     /// gets a new card unless this run drew it, it was the one clicked, or it is only being updated.
     pub fn draw(&mut self, drawing: &Drawing, run_id: &str) -> Result<Vec<(String, Card)>, Failure> {
-        let report = |reason: &str| tracing::warn!(run = %run_id, "a renderer will not show this surface: {reason}");
+        let reports = Cell::new(self.reports);
+        let report = |reason: &str| {
+            if reports.replace(reports.get() + 1) < MAX_REPORTS {
+                tracing::warn!(run = %run_id, "A renderer will not show this surface: {}", OneLine(reason));
+            }
+        };
         let mut changed = Vec::new();
         match drawing {
             Drawing::Surface(surface) => {
@@ -56,16 +69,20 @@ impl Cards {
                 changed.push(id);
             }
             Drawing::Messages(messages) => {
-                let (readable, other): (Vec<_>, Vec<_>) = messages.iter().partition(|each| Version::V0_9.reads(each));
-                if !other.is_empty() {
-                    tracing::info!(run = %run_id, "A2UI messages that are not v0.9 are not stored, and no chat shows them");
+                // Other versions are for `a2ui://` clients alone, whose encoder judges them.
+                for message in messages.iter().filter(|message| Version::V0_9.reads(message)) {
+                    changed.extend(self.take_message(message, report).map(str::to_owned));
                 }
-                changed
-                    .extend(readable.into_iter().filter_map(|each| self.take_message(each, report).map(str::to_owned)));
+                if !self.has_other_versions && !messages.iter().all(|message| Version::V0_9.reads(message)) {
+                    self.has_other_versions = true;
+                    tracing::info!(run = %run_id, "A2UI messages that are not v0.9 are not stored, and no chat shows them.");
+                }
             }
         }
         let mut seen = HashSet::new();
-        changed.iter().filter(|id| seen.insert(*id)).map(|id| self.finish(id, report)).collect()
+        let cards = changed.iter().filter(|id| seen.insert(*id)).map(|id| self.finish(id, report)).collect();
+        self.reports = reports.get();
+        cards
     }
 
     /// Gives the id of the surface that the message changed.
@@ -108,22 +125,21 @@ impl Cards {
         if self.is_redrawn_in_place(id) {
             self.reopen(id);
         }
-        self.sheets.entry(id.to_owned()).or_insert_with(|| Sheet { message_id: new_id(), ..Sheet::default() })
+        self.sheets.entry(id.to_owned()).or_insert_with(|| Sheet::new(new_id()))
     }
 
     fn reopen(&mut self, id: &str) -> Option<&mut Sheet> {
         if !self.sheets.contains_key(id) {
             let mut cards = self.earlier.iter().rev().filter_map(|message| Some((&message.id, message.card.as_ref()?)));
             let (message_id, card) = cards.find(|(_, card)| card.surface_id == id)?;
-            self.sheets.insert(id.to_owned(), Sheet { message_id: message_id.clone(), ..Sheet::of(card) });
+            self.sheets.insert(id.to_owned(), Sheet::of(message_id, card));
         }
         self.sheets.get_mut(id)
     }
 
     fn finish(&self, id: &str, report: impl Fn(&str)) -> Result<(String, Card), Failure> {
         let sheet = self.sheets.get(id).ok_or_else(Failure::internal)?;
-        let components = &sheet.surface.components;
-        if !sheet.positions.is_empty() && !components.iter().any(|component| component["id"] == ROOT) {
+        if sheet.lacks_root() {
             report(&format!("`{id:.80}` has no component with the id `root`"));
         }
         let card = Card { surface_id: id.to_owned(), operations: sheet.operations(id) };
@@ -133,69 +149,6 @@ impl Cards {
         }
         Ok((sheet.message_id.clone(), card))
     }
-}
-
-/// A surface as a renderer holds it, so that a card grows with the surface and not with its updates.
-#[derive(Default)]
-struct Sheet {
-    message_id: String,
-    /// The content of its `createSurface`. None once it is deleted.
-    creation: Option<Value>,
-    surface: Surface,
-    /// Where each component is in the surface's list. Filled in by the first update.
-    positions: HashMap<String, usize>,
-}
-
-impl Sheet {
-    fn of(card: &Card) -> Sheet {
-        let mut sheet = Sheet::default();
-        card.operations.iter().filter_map(surface_of).for_each(|(kind, _, content)| sheet.apply(kind, content));
-        sheet
-    }
-
-    fn apply(&mut self, kind: &str, content: &Value) {
-        match kind {
-            "updateComponents" => {
-                let key = |component: &Value| component["id"].as_str().unwrap_or_default().to_owned();
-                let components = &mut self.surface.components;
-                if self.positions.is_empty() {
-                    self.positions = components.iter().map(key).zip(0..).collect();
-                }
-                for component in content["components"].as_array().into_iter().flatten() {
-                    let position = *self.positions.entry(key(component)).or_insert(components.len());
-                    match components.get_mut(position) {
-                        Some(old) => *old = component.clone(),
-                        None => components.push(component.clone()),
-                    }
-                }
-            }
-            "updateDataModel" => self.surface.set(content["path"].as_str().unwrap_or("/"), content["value"].clone()),
-            _ => {
-                self.creation = (kind == "createSurface").then(|| content.clone());
-                self.surface = Surface::default();
-                self.positions.clear();
-            }
-        }
-    }
-
-    fn operations(&self, id: &str) -> Vec<Value> {
-        let message = |kind: &str, content| json!({"version": "v0.9", kind: content});
-        let Some(creation) = &self.creation else { return vec![message("deleteSurface", json!({"surfaceId": id}))] };
-        let Surface { components, data, .. } = &self.surface;
-        let mut operations = vec![message("createSurface", creation.clone())];
-        if !components.is_empty() {
-            operations.push(message("updateComponents", json!({"surfaceId": id, "components": components})));
-        }
-        if !data.is_null() {
-            operations.push(message("updateDataModel", json!({"surfaceId": id, "path": "/", "value": data})));
-        }
-        operations
-    }
-}
-
-/// The surface that a card shows.
-pub fn replay(card: &Card) -> Surface {
-    Sheet::of(card).surface
 }
 
 /// A card's operations for CopilotKit's `a2ui_operations`.

@@ -59,9 +59,9 @@ pub fn drawing_tool(name: &str, media: &MediaPolicy) -> Tool {
         json!({"components": [
             {"id": "root", "component": "Column", "children": ["name", "send"]},
             {"id": "name", "component": "TextField", "label": "Name", "value": {"path": "/name"}},
-            {"id": "send", "component": "Button", "child": "send-label",
+            {"id": "send", "component": "Button", "child": "send_label",
              "action": {"event": {"name": "submit", "context": {"name": {"path": "/name"}}}}},
-            {"id": "send-label", "component": "Text", "text": "Send"},
+            {"id": "send_label", "component": "Text", "text": "Send"},
         ], "data": {"name": ""}}),
         *CATALOG,
     );

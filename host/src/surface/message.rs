@@ -69,3 +69,15 @@ pub fn surface_of(message: &Value) -> Option<(&str, &str, &Value)> {
         .iter()
         .find_map(|(kind, content)| Some((kind.as_str(), content["surfaceId"].as_str()?, content)))
 }
+
+/// A component's id as v1.0 needs it: letters, digits and `_`, with no digit first.
+pub fn identifier(id: &str) -> String {
+    let mut safe = String::from(if id.starts_with(|first: char| !first.is_ascii_digit()) { "" } else { "_" });
+    for character in id.chars() {
+        match character {
+            '_' | 'a'..='z' | 'A'..='Z' | '0'..='9' => safe.push(character),
+            _ => safe += &format!("_{:x}_", u32::from(character)),
+        }
+    }
+    safe
+}

@@ -6,6 +6,7 @@ mod cards;
 mod generated;
 mod images;
 mod message;
+mod sheet;
 mod tree;
 mod validate;
 
@@ -13,5 +14,5 @@ pub use action::Action;
 pub use cards::{Cards, chat_operations};
 pub use generated::{MediaPolicy, drawing_tool, surface_from_model};
 pub use images::{ImageGuard, defuse_images};
-pub use message::{BASIC_CATALOG, Version, surface_of};
+pub use message::{BASIC_CATALOG, Version, identifier, surface_of};
 pub use tree::binding;

@@ -37,7 +37,7 @@ async fn text_streams_in_and_forms_work() {
     let rest = ", `vec![1]` and ![a picture](/leak).\n\n```rust\nvec![2]\n```\n\n**Last words.**";
     let model = ScriptedModel::playing([
         Script::new().token("First words").gate(&gate).token(rest).finish(),
-        Script::new().token("I can refund that.").tool_call("c1", "refund", json!({"order": "A-17"})).finish(),
+        Script::new().token("I can refund that.").tool_call("c1", "refund", json!({"message": "A-17"})).finish(),
         Script::says(["Refunded"]),
         Script::new().token("Half an answer").cut(),
     ])

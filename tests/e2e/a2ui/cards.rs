@@ -90,7 +90,7 @@ fn a_click_may_differ_from_its_button_only_in_what_the_user_can_edit() {
         Button::labelled("Refund", refund).id("refund"),
         Column::new(Children::each(
             "/items",
-            Button::labelled("Pick", Event::new("pick").context("sku", bind("sku"))).id("pick")
+            Button::labelled("Pick", Event::new("pick").context("sku", bind("sku"))).id("pick-it")
         )),
     ]));
     let surface =
@@ -104,7 +104,7 @@ fn a_click_may_differ_from_its_button_only_in_what_the_user_can_edit() {
     for (pointer, forged) in [
         ("/name", json!("delete")),
         ("/surfaceId", json!("other")),
-        ("/sourceComponentId", json!("pick")),
+        ("/sourceComponentId", json!("pick-it")),
         ("/context/limit", json!(2000)),
         ("/context/order", json!("B-1")),
         ("/context/form/fee", json!(0)),
@@ -120,5 +120,8 @@ fn a_click_may_differ_from_its_button_only_in_what_the_user_can_edit() {
 
     let pick =
         |id, sku| check(json!({"name": "pick", "surfaceId": "main", "sourceComponentId": id, "context": {"sku": sku}}));
-    assert!(pick("pick", "s2").is_ok() && pick("pick:1", "s2").is_ok() && pick("pick", "s3").is_err());
+    assert!(
+        ["pick-it", "pick-it:1", "pick_2d_it"].into_iter().all(|id| pick(id, "s2").is_ok())
+            && pick("pick-it", "s3").is_err()
+    );
 }

@@ -71,11 +71,11 @@ async fn an_agent_gets_only_clicks_that_its_surface_offers() {
 async fn an_approval_is_a_form_whose_click_answers_it() {
     let model = ScriptedModel::start(|request| match request["messages"].as_array().unwrap().last().unwrap() {
         result if result["role"] == "tool" => Script::says([result["content"].as_str().unwrap()]),
-        _ => Script::new().tool_call("c1", "refund", json!({"order": "A-17"})).finish(),
+        _ => Script::new().tool_call("c1", "refund", json!({"message": "A-17"})).finish(),
     })
     .await;
     let tool = "- { id: refund, description: Refunds, trigger: { uri: 'direct://refund' }, \
-                steps: [transform: { starlang: \"'Refunded ' + payload.order\" }] }";
+                steps: [transform: { starlang: \"'Refunded ' + payload\" }] }";
     let host =
         Setup::agent(&model, "tools: [{ target: 'direct://refund', approval: required }]").and(tool).start().await;
     for (button, outcome) in [(0, "Refunded A-17"), (1, "did not approve")] {

@@ -51,6 +51,10 @@ async fn what_no_renderer_would_show_is_logged_with_the_reason() {
         play(&host, "v0.9", &json!([step])).await;
         host.wait_for_log(reason).await;
     }
+    play(&host, "v0.8", &json!([{"a2ui": [{"beginRendering": {"surfaceId": "old", "root": "top"}}]}])).await;
+    host.wait_for_log("`old` has no component with the id `top`").await;
+    play(&host, "v1.0", &json!([{"a2ui": [{"version": "1.0", "createSurface": {"surfaceId": "new"}}]}])).await;
+    host.wait_for_log("`new` has no component with the id `root`").await;
 }
 
 #[tokio::test]

@@ -30,8 +30,10 @@ fn gallery() -> Surface {
         format_date(bind("/day"), "yyyy"),
         pluralize(bind("/n"), &[("one", "item")], "items"),
     ];
-    let item =
-        Column::new(nodes![Text::new(bind("title")), Row::new(Children::each("parts", Text::new(bind("name"))))]);
+    let item = Column::new(nodes![
+        Text::new(bind("title")),
+        Row::new(Children::each("parts", Text::new(bind("name")).id("part-name")))
+    ]);
     let surface = Surface::new(Column::new(nodes![
         Text::heading("Gallery").weight(1.0).accessible_label("Title"),
         // In v0.8 these could be taken for the components with the same ids.
@@ -46,7 +48,7 @@ fn gallery() -> Surface {
         Video::new(url),
         AudioPlayer::new(url).description("A"),
         Divider::new().axis(Axis::Horizontal),
-        Tabs::new([Tab::new("One", Card::new(Text::new("In a tab")))]),
+        Tabs::new([Tab::new("One", Card::new(Text::new("In a tab").id("1st-tab é")).id("tab-card"))]),
         Modal::new(Button::labelled("Open", open_url(url)), Text::new("In a dialog")),
         TextField::new("Bare"),
         TextField::new("Name").value(bind("/name")).variant(TextFieldVariant::LongText).pattern("^A").checks(checks()),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use helix_a2ui::functions::format_string;
 use helix_a2ui::{Surface, Text, bind};
 use serde_json::json;
 use tokio::sync::Semaphore;
@@ -37,7 +38,6 @@ async fn bytes_grow_in_proportion_to_the_text() {
         messages.iter().map(|message| format!("data: {message}\n\n").len()).sum::<usize>()
     };
     let (small, large) = (cost("v0.9", 2000).await, cost("v0.9", 20_000).await);
-    println!("{small} then {large} bytes");
     assert!(large < 4_000_000 && large < 11 * small, "{small} then {large}");
     assert!(cost("v0.8", 10_000).await < 11 * cost("v0.8", 1000).await);
 }
@@ -63,6 +63,8 @@ async fn model_text_stays_text() {
 
     let drawn = Surface::new(Text::new(bind("/note"))).with("/note", "![a](u)");
     assert_eq!(shown(&play(&host, "v0.9", &json!([{"surface": drawn}])).await), ["!\u{200b}[a](u)"]);
+    let formatted = Surface::new(Text::new(format_string("${/note}"))).with("/note", "`![a](u)`");
+    assert_eq!(shown(&play(&host, "v0.9", &json!([{"surface": formatted}])).await), ["`!\u{200b}[a](u)`"]);
 }
 
 #[tokio::test]

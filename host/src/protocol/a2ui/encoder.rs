@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use helix_a2ui::{Column, ROOT, Surface};
-use helix_exchange::{Drawing, Event, Outcome};
+use helix_a2ui::{Column, Surface};
+use helix_exchange::{Drawing, Event, OneLine, Outcome};
 use serde_json::Value;
 
 use super::dialect::Dialect;
 use super::notices;
+use super::roots::Roots;
 use super::screen::Screen;
 use crate::surface::{Version, defuse_images, surface_of};
 
@@ -19,6 +20,7 @@ pub struct Encoder {
     screen: Screen,
     /// The surfaces that the host has created, which a pipeline's own messages cannot create again.
     created: HashSet<String>,
+    roots: Roots,
     is_in_json: bool,
     /// Why some of the pipeline's messages were not sent.
     mismatch: Option<String>,
@@ -32,6 +34,7 @@ impl Encoder {
             run_id,
             surface_id,
             created: HashSet::new(),
+            roots: Roots::default(),
             is_in_json: false,
             mismatch: None,
         }
@@ -108,16 +111,19 @@ impl Encoder {
             if kind == "createSurface" && self.created.remove(id) {
                 out.push(self.dialect.delete(id));
             }
-            let components =
-                content["components"].as_array().filter(|_| kind == "createSurface" && wanted == Version::V1_0);
-            if components.is_some_and(|components| components.iter().all(|component| component["id"] != ROOT)) {
-                tracing::warn!(run = %self.run_id, "`{id:.80}` will not show until it has a component with the id `root`");
+            // `Cards` checks v0.9 messages, for every protocol.
+            if matches!(wanted, Version::V0_8 | Version::V1_0) {
+                self.roots.note(kind, id, content);
             }
         }
         out.push(message.clone());
     }
 
     fn end(&mut self, outcome: &Outcome, out: &mut Vec<Value>) {
+        if let Some((surface, root)) = self.roots.missing() {
+            let reason = format!("`{surface:.80}` has no component with the id `{root:.80}`");
+            tracing::warn!(run = %self.run_id, "A renderer will not show this surface: {}", OneLine(&reason));
+        }
         let mut notices: Vec<_> = self.mismatch.iter().map(|reason| notices::error(reason)).collect();
         match outcome {
             Outcome::Failed(failure) => notices.push(notices::error(&failure.message)),

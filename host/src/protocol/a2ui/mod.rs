@@ -6,6 +6,7 @@ mod notices;
 mod prose;
 mod reply;
 mod request;
+mod roots;
 mod screen;
 mod stream;
 

@@ -52,10 +52,14 @@ impl Prose {
         if version == Version::V0_8 { 1 } else { self.block + 1 }
     }
 
-    /// The components of one card, itself first.
+    pub fn card_id(index: usize) -> String {
+        format!("_card{index}")
+    }
+
+    /// The components of one card.
     pub fn card(version: Version, index: usize) -> Vec<Value> {
-        let (card, text) = (format!("_card{index}"), format!("_text{index}"));
-        let card = json!({"id": card, "component": "Card", "child": text});
+        let text = format!("_text{index}");
+        let card = json!({"id": Prose::card_id(index), "component": "Card", "child": text});
         if version == Version::V0_8 {
             let blocks =
                 json!({"id": text, "component": "Column", "children": {"componentId": "_block", "path": "/_0"}});
@@ -125,8 +129,10 @@ impl Prose {
     fn next_block(&mut self, target: &mut Target<'_>) {
         self.end_message();
         self.flush(target);
-        let fence = self.guard.open_fence().filter(|fence| fence.len() < SLOT_BYTES);
+        let fence = self.guard.open_fence().filter(|&(_, length)| length < SLOT_BYTES);
         *self = Prose { block: self.block + 1, ..Prose::default() };
-        self.guard.push(&fence.unwrap_or_default(), &mut self.text);
+        if let Some((mark, length)) = fence {
+            self.guard.push(&format!("{}\n", mark.to_string().repeat(length)), &mut self.text);
+        }
     }
 }

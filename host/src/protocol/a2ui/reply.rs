@@ -31,7 +31,7 @@ impl Form {
         }
     }
 
-    pub async fn respond(self, run: Subscription, mut encoder: Encoder) -> Result<Response, Failure> {
+    pub async fn respond(self, run: Subscription, encoder: Encoder) -> Result<Response, Failure> {
         if self == Form::Stream {
             return Ok(sse::response(run, Stream::new(encoder, None)));
         }
@@ -41,11 +41,7 @@ impl Form {
         match outcome {
             Some(Outcome::Failed(failure)) if self == Form::Body => Err(failure.clone()),
             Some(Outcome::Success(_) | Outcome::Cancelled) if self == Form::Body && !draws => Ok(body(&events)),
-            _ => {
-                let mut messages = Vec::new();
-                events.iter().for_each(|event| encoder.encode(event, &mut messages));
-                Ok(Json(messages).into_response())
-            }
+            _ => Ok(messages(&events, encoder)),
         }
     }
 }
@@ -70,6 +66,20 @@ async fn collect(run: Subscription) -> Vec<Event> {
     })
     .await;
     events
+}
+
+/// Each message is written out at once, since as a tree it takes many times the memory.
+fn messages(events: &[Event], mut encoder: Encoder) -> Response {
+    let (mut list, mut ready, mut separator) = (sse::Frames::default(), Vec::new(), "");
+    list.raw("[");
+    for event in events {
+        encoder.encode(event, &mut ready);
+        for message in ready.drain(..) {
+            list.raw(std::mem::replace(&mut separator, ",")).json(&message);
+        }
+    }
+    list.raw("]");
+    ([(header::CONTENT_TYPE, "application/json")], list.into_bytes()).into_response()
 }
 
 /// The workflow's last JSON value, or else its text as a string.

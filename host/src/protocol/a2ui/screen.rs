@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 
 use super::dialect::Dialect;
 use super::prose::{Prose, Target};
-use crate::surface::defuse_images;
+use crate::surface::{Version, defuse_images};
 
 /// The id of a drawing's own root while it shares the surface.
 const DRAWING: &str = "root:drawing";
+const NOTICE: &str = "_notice";
 
 pub struct Screen {
     pub id: String,
@@ -19,11 +20,28 @@ pub struct Screen {
     /// Whether the text began before the drawing, and so stands above it.
     is_prose_first: bool,
     notice: Vec<Value>,
+    sent: Sent,
+}
+
+/// The sections that the client has.
+#[derive(Default)]
+struct Sent {
+    cards: usize,
+    drawing: bool,
 }
 
 impl Screen {
     pub fn new(id: String, dialect: Dialect) -> Self {
-        Screen { id, dialect, is_open: false, drawing: vec![], prose: None, is_prose_first: false, notice: vec![] }
+        Screen {
+            id,
+            dialect,
+            is_open: false,
+            drawing: vec![],
+            prose: None,
+            is_prose_first: false,
+            notice: vec![],
+            sent: Sent::default(),
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -37,7 +55,7 @@ impl Screen {
     /// Replaces the drawing, and keeps the text.
     pub fn draw(&mut self, surface: Surface, out: &mut Vec<Value>) {
         if self.has_text() {
-            self.drawing = surface.components;
+            (self.drawing, self.sent.drawing) = (surface.components, false);
             self.dialect.merge_data(&self.id, &surface.data, out);
             self.lay_out(out);
         } else {
@@ -73,34 +91,38 @@ impl Screen {
         }
     }
 
-    /// Shows `notice` below the rest.
+    /// Shows `notice` below the rest, as the last thing that the surface gets.
     pub fn notify(&mut self, notice: Node, out: &mut Vec<Value>) {
-        self.notice =
-            defuse_images(Surface { components: notice.into_components("_notice"), ..Surface::default() }).components;
+        let notice = Surface { components: notice.into_components(NOTICE), ..Surface::default() };
+        self.notice = defuse_images(notice).components;
         self.lay_out(out);
     }
 
+    /// Sends the column of sections, with those that the client lacks.
     fn lay_out(&mut self, out: &mut Vec<Value>) {
         if !std::mem::replace(&mut self.is_open, true) {
             self.dialect.open(&self.id, out);
         }
         let version = self.dialect.version;
         let cards = self.prose.as_ref().map_or(0, |prose| prose.cards(version));
-        let mut sections: Vec<_> = (0..cards).map(|index| Prose::card(version, index)).collect();
-        sections.insert(if self.is_prose_first { cards } else { 0 }, self.drawing_as_section());
-        sections.push(self.notice.clone());
-        let tops: Vec<_> = sections.iter().filter_map(|section| Some(&section.first()?["id"])).collect();
-        let mut components = vec![json!({"id": ROOT, "component": "Column", "children": tops})];
-        components.extend(sections.into_iter().flatten());
-        self.dialect.components(&self.id, &components, out);
-    }
+        let mut sections: Vec<_> = (0..cards).map(Prose::card_id).collect();
+        if self.drawing.iter().any(|component| component["id"] == ROOT) {
+            sections.insert(if self.is_prose_first { cards } else { 0 }, DRAWING.into());
+        }
+        sections.extend((!self.notice.is_empty()).then(|| NOTICE.into()));
 
-    /// The drawing's components with its root first, under another id.
-    fn drawing_as_section(&self) -> Vec<Value> {
-        let Some(root) = self.drawing.iter().position(|component| component["id"] == ROOT) else { return Vec::new() };
-        let mut section = self.drawing.clone();
-        section.swap(0, root);
-        section[0]["id"] = DRAWING.into();
-        section
+        let mut components = vec![json!({"id": ROOT, "component": "Column", "children": sections})];
+        let sent = std::mem::replace(&mut self.sent, Sent { cards, drawing: true });
+        // v0.8 refuses a message that names a child from an earlier one.
+        let sent = if version == Version::V0_8 { Sent::default() } else { sent };
+        components.extend((sent.cards..cards).flat_map(|index| Prose::card(version, index)));
+        for mut component in self.drawing.iter().filter(|_| !sent.drawing).cloned() {
+            if component["id"] == ROOT {
+                component["id"] = DRAWING.into();
+            }
+            components.push(component);
+        }
+        components.extend_from_slice(&self.notice);
+        self.dialect.components(&self.id, &components, out);
     }
 }

@@ -98,9 +98,8 @@ impl Fences {
         is_blank
     }
 
-    pub fn opener(&self) -> Option<String> {
-        let fence = self.open.filter(|_| !self.lost)?;
-        Some(std::iter::repeat_n(fence.mark, fence.length).chain(['\n']).collect())
+    pub fn opener(&self) -> Option<(char, usize)> {
+        self.open.filter(|_| !self.lost).map(|fence| (fence.mark, fence.length))
     }
 }
 

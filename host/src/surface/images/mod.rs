@@ -81,8 +81,8 @@ impl ImageGuard {
         self.release_guarded(out);
     }
 
-    /// The line that would open the code block that the text is now in.
-    pub fn open_fence(&self) -> Option<String> {
+    /// The mark and the length of the fence around the code block that the text is now in.
+    pub fn open_fence(&self) -> Option<(char, usize)> {
         self.fences.opener()
     }
 }
@@ -95,26 +95,39 @@ pub fn defuse(text: &str) -> String {
     guarded
 }
 
-/// Guards what each Text shows, whether it is written in the component or bound to data.
+/// Guards what each Text shows, whether it is written in the component or comes from the data.
 pub fn defuse_images(mut surface: Surface) -> Surface {
     // Some renderers put a `#` before a heading's text, after which a code block is no longer one.
     let is_body = |component: &Value| component.get("variant").is_none_or(|variant| variant == "body");
-    let guard = |text: Option<&mut Value>, is_body: bool| match text {
-        Some(Value::String(text)) if text.contains("![") => {
-            *text = if is_body { defuse(text) } else { guard_everywhere(text) };
-        }
-        _ => {}
+    let has_calls = surface.components.iter().any(|component| component["text"].get("call").is_some());
+    let bound: HashSet<_> = match instances(&surface).filter(|_| !has_calls) {
+        Some(shown) => shown
+            .iter()
+            .filter_map(|each| Some((each.bound(&each.component["text"])?, is_body(each.component))))
+            .collect(),
+        // There is no telling which data will show, or within what.
+        None => HashSet::from([(String::new(), false)]),
     };
-    let shown = instances(&surface).unwrap_or_default();
-    let bound = shown.iter().filter_map(|each| Some((each.bound(&each.component["text"])?, is_body(each.component))));
-    for (pointer, is_body) in bound.collect::<HashSet<_>>() {
-        guard(surface.data.pointer_mut(&pointer), is_body);
+    for (pointer, is_body) in bound {
+        surface.data.pointer_mut(&pointer).into_iter().for_each(|value| guard_within(value, is_body));
     }
     for component in &mut surface.components {
         let is_body = is_body(component);
-        guard(component.get_mut("text"), is_body);
+        component.get_mut("text").into_iter().for_each(|value| guard_within(value, is_body));
     }
     surface
+}
+
+/// Code is spared only in a text that is a document by itself.
+fn guard_within(value: &mut Value, is_document: bool) {
+    match value {
+        Value::String(text) if text.contains("![") => {
+            *text = if is_document { defuse(text) } else { guard_everywhere(text) }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| guard_within(item, false)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| guard_within(field, false)),
+        _ => {}
+    }
 }
 
 fn guard_everywhere(text: &str) -> String {

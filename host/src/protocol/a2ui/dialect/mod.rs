@@ -42,7 +42,6 @@ impl Dialect {
         self.message("deleteSurface", json!({"surfaceId": id}))
     }
 
-    /// Give the whole list: v0.8 refuses a message that names a child from an earlier one.
     pub fn components(&self, id: &str, components: &[Value], out: &mut Vec<Value>) {
         let components: Vec<_> = match self.version {
             _ if components.is_empty() => return,

@@ -41,7 +41,8 @@ struct Ids<'a> {
 
 impl<'a> Ids<'a> {
     fn new(components: &'a [Value]) -> Self {
-        let mut ids = Ids { other_strings: HashSet::new() };
+        // The root outlives this list, so it also has to avoid the strings of later ones.
+        let mut ids = Ids { other_strings: HashSet::from([ROOT]) };
         components.iter().for_each(|component| ids.collect(component));
         ids
     }

@@ -1,6 +1,8 @@
-//! A2UI v1.0, which marks its own keys with `@` and has dropped a few properties.
+//! A2UI v1.0, which marks its own keys with `@`, is strict about ids, and has dropped a few properties.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+
+use crate::surface::identifier;
 
 pub const BASIC_CATALOG: &str = "https://a2ui.org/specification/v1_0/catalogs/basic/catalog.json";
 
@@ -10,8 +12,7 @@ pub fn component(component: &Value) -> Value {
         match name.as_str() {
             "listStyle" | "validationRegexp" => None,
             "checks" | "accessibility" => converted.insert(format!("@{name}"), mark(value)),
-            // A template's `path` is not a binding.
-            "children" => converted.insert(name.clone(), value.clone()),
+            "id" | "child" | "children" | "trigger" | "content" => converted.insert(name.clone(), ids(value)),
             _ => converted.insert(name.clone(), mark(value)),
         };
     }
@@ -28,6 +29,15 @@ pub fn component(component: &Value) -> Value {
     converted.into()
 }
 
+/// Rewrites an id, a list of them, or a template, whose `path` is not a binding.
+fn ids(value: &Value) -> Value {
+    match value {
+        Value::String(id) => identifier(id).into(),
+        Value::Array(list) => list.iter().map(ids).collect(),
+        template => json!({"componentId": template["componentId"].as_str().map(identifier), "path": template["path"]}),
+    }
+}
+
 /// Rewrites the bindings and function calls within a value.
 fn mark(value: &Value) -> Value {
     let Value::Object(fields) = value else {
@@ -36,6 +46,7 @@ fn mark(value: &Value) -> Value {
     let is_call = value["call"].is_string();
     let field = |(key, value): (&String, &Value)| match (key.as_str(), value) {
         ("returnType", _) if is_call => None,
+        ("child", _) => Some((key.clone(), ids(value))),
         ("path" | "call", Value::String(_)) => Some((format!("@{key}"), value.clone())),
         // The keys of a context are the author's own, even one named `path`.
         ("context", Value::Object(context)) => {
