@@ -1,5 +1,6 @@
 //! Whatever a person attaches reaches the model as the right text or media, or as a note of why not.
 
+mod cache;
 mod limits;
 mod make;
 mod messages;
