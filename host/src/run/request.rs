@@ -37,6 +37,8 @@ pub struct RunRequest {
     pub properties: BTreeMap<Cow<'static, str>, Value>,
     /// Whether the client shows A2UI surfaces.
     pub can_draw: bool,
+    /// The version of AG-UI that the client named. Those from before 1.0 name none.
+    pub protocol_version: Option<String>,
     /// Whether the run outlives a dropped connection.
     pub resumable: bool,
     /// Whether it is refused while somebody is reading another run of the thread.
@@ -60,6 +62,7 @@ impl RunRequest {
             headers: BTreeMap::from([(helix_exchange::names::STREAM.into(), "true".into())]),
             properties: BTreeMap::new(),
             can_draw: false,
+            protocol_version: None,
             resumable: false,
             exclusive: false,
             agent: "default".into(),

@@ -2,10 +2,10 @@
 
 use helix_exchange::{Ending, Event, Interrupt, Outcome};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::snapshot::{CARD_ACTIVITY, card_content};
 use crate::protocol::sse::{self, Frames};
-use crate::surface::chat_operations;
 
 pub struct Encoder {
     thread_id: String,
@@ -14,6 +14,10 @@ pub struct Encoder {
     message_id: String,
     /// Its content frame up to the delta, made once for all of its tokens.
     content_frame: Vec<u8>,
+    /// False for a client from before AG-UI 1.0, which refuses that outcome.
+    pub knows_cancelled: bool,
+    /// What a client that joins late needs before the run's own events.
+    pub after_start: Frames,
 }
 
 #[derive(Serialize)]
@@ -129,6 +133,8 @@ impl Encoder {
             run_id: run_id.into(),
             message_id: String::new(),
             content_frame: Vec::new(),
+            knows_cancelled: true,
+            after_start: Frames::default(),
         }
     }
 
@@ -153,7 +159,7 @@ impl Encoder {
             Outcome::Success(pending) if pending.is_empty() => None,
             Outcome::Success(pending) => Some(WireOutcome::Success { pending_tool_call_ids: pending }),
             Outcome::Interrupted(interrupts) => Some(WireOutcome::Interrupt { interrupts }),
-            Outcome::Cancelled => Some(WireOutcome::Cancelled),
+            Outcome::Cancelled => self.knows_cancelled.then_some(WireOutcome::Cancelled),
         };
         Wire::RunFinished { thread_id: &self.thread_id, run_id: &self.run_id, outcome, usage }
     }
@@ -166,7 +172,10 @@ impl sse::Encoder for Encoder {
             Event::Text(delta) | Event::Reasoning(delta) => {
                 _ = frames.raw(&self.content_frame).json(delta).raw("}\n\n")
             }
-            Event::Started => send(Wire::RunStarted { thread_id: &self.thread_id, run_id: &self.run_id }),
+            Event::Started => {
+                send(Wire::RunStarted { thread_id: &self.thread_id, run_id: &self.run_id });
+                frames.raw(std::mem::take(&mut self.after_start).into_bytes());
+            }
             Event::TextStart(message_id) | Event::JsonStart(message_id) => {
                 self.open("TEXT_MESSAGE_CONTENT", message_id);
                 send(Wire::TextMessageStart { message_id, role: "assistant" });
@@ -207,8 +216,8 @@ impl sse::Encoder for Encoder {
             Event::StepFinished(step_name) => send(Wire::StepFinished { step_name }),
             Event::Drawn(drawn) => {
                 for (message_id, card) in &drawn.cards {
-                    let content = json!({ "a2ui_operations": chat_operations(card) });
-                    send(Wire::ActivitySnapshot { message_id, activity_type: "a2ui-surface", content, replace: true });
+                    let content = card_content(card);
+                    send(Wire::ActivitySnapshot { message_id, activity_type: CARD_ACTIVITY, content, replace: true });
                 }
             }
             Event::Custom(event) => send(Wire::Custom { name: &event.0, value: &event.1 }),

@@ -7,10 +7,14 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::attachments::{drop_repeated_files, file_from_base64, file_from_url};
+use crate::attachments::{drop_repeated_files, file_from_base64};
 use crate::protocol::bad_json;
+use crate::protocol::uploads::linked_file;
 use crate::run::{Memory, RunRequest};
 use crate::surface::Action;
+
+/// How the context entry begins in which a page with CopilotKit's renderer lists its catalogs.
+const CATALOG_CONTEXT: &str = "A2UI catalog capabilities";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,6 +30,7 @@ struct RunAgentInput<'a> {
     context: Option<Vec<Value>>,
     forwarded_props: Option<Value>,
     resume: Option<Vec<Answer>>,
+    protocol_version: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -88,19 +93,40 @@ pub fn decode(body: &[u8]) -> Result<RunRequest, Failure> {
     for message in input.messages.unwrap_or_default() {
         request.messages.extend(message.decode()?);
     }
-    request.state = input.state;
-    request.answers = input.resume.unwrap_or_default();
-    let click = input.forwarded_props.as_ref().and_then(|props| props.get("a2uiAction"));
-    request.action = click.filter(|click| !click.is_null()).cloned().map(Action::parse).transpose()?;
+    request.protocol_version = input.protocol_version;
+    let RunAgentInput { state, tools, context, forwarded_props, resume, .. } = input;
+    surround(&mut request, Surroundings { state, tools, context, forwarded_props, resume })?;
+    Ok(request)
+}
+
+/// What a chat sends beside its messages.
+pub struct Surroundings {
+    pub state: Option<Value>,
+    pub tools: Option<Vec<Value>>,
+    pub context: Option<Vec<Value>>,
+    pub forwarded_props: Option<Value>,
+    pub resume: Option<Vec<Answer>>,
+}
+
+/// Makes them the headers and properties that pipelines get from every chat client.
+pub fn surround(request: &mut RunRequest, given: Surroundings) -> Result<(), Failure> {
+    request.state = given.state;
+    request.answers.extend(given.resume.into_iter().flatten());
+    let prop = |name| given.forwarded_props.as_ref()?.get(name).filter(|value| !value.is_null());
+    request.action = prop("a2uiAction").cloned().map(Action::parse).transpose()?;
+    let is_catalog = |entry: &Value| entry["description"].as_str().is_some_and(|it| it.starts_with(CATALOG_CONTEXT));
+    request.can_draw = request.action.is_some()
+        || prop("a2uiCatalogAvailable") == Some(&Value::Bool(true))
+        || given.context.iter().flatten().any(is_catalog);
 
     request.headers.insert(names::AGUI_THREAD_ID.into(), request.thread_id.clone());
     request.headers.insert(names::AGUI_RUN_ID.into(), request.run_id.clone());
     let if_any = |list: Option<Vec<Value>>| list.filter(|list| !list.is_empty()).map(Value::Array);
-    request.headers.extend(if_any(input.tools).map(|tools| (names::AGUI_TOOLS.into(), tools.to_string())));
-    request.properties.extend(if_any(input.context).map(|context| (names::AGUI_CONTEXT.into(), context)));
-    let props = input.forwarded_props.filter(|props| props.as_object().is_none_or(|fields| !fields.is_empty()));
+    request.headers.extend(if_any(given.tools).map(|tools| (names::AGUI_TOOLS.into(), tools.to_string())));
+    request.properties.extend(if_any(given.context).map(|context| (names::AGUI_CONTEXT.into(), context)));
+    let props = given.forwarded_props.filter(|props| props.as_object().is_none_or(|fields| !fields.is_empty()));
     request.properties.extend(props.map(|props| (names::AGUI_FORWARDED_PROPS.into(), props)));
-    Ok(request)
+    Ok(())
 }
 
 impl WireMessage<'_> {
@@ -173,7 +199,7 @@ impl WirePart {
         let media_type = media_type.or_else(|| is_linked_media.then(|| format!("{}/*", self.kind)));
         Ok(Part::File(match &*kind {
             "data" if !value.starts_with("data:") => file_from_base64(name, &media_type.unwrap_or_default(), &value)?,
-            "data" | "url" => file_from_url(name, media_type.as_deref(), &value)?,
+            "data" | "url" => linked_file(name, media_type.as_deref(), &value)?,
             "file" => File { name, media_type: media_type.unwrap_or_default(), source: Source::Handle(value) },
             _ => return Err(Failure::bad_request("A part's `source.type` must be data, url or file.")),
         }))

@@ -1,0 +1,51 @@
+//! What a stream, a loaded thread and a request must agree on.
+
+use helix_exchange::{Card, Interrupt};
+use serde_json::{Value, json};
+
+use crate::protocol::agui::card_content;
+
+/// An answer is named after its question, so that it has one id whether it is streamed, resumed or loaded.
+pub fn answer_id(prompt_id: &str) -> String {
+    format!("{prompt_id}-answer")
+}
+
+/// The provider metadata that ties a part to its stored message.
+pub fn origin(message_id: &str, provider_data: Option<&str>) -> Value {
+    let mut metadata = json!({ "helix": { "messageId": message_id } });
+    if let Some(data) = provider_data {
+        metadata["helix"]["providerData"] = json!(data);
+    }
+    metadata
+}
+
+/// What [`origin`] was given.
+pub fn read_origin(metadata: &Value) -> (Option<&str>, Option<&str>) {
+    (metadata["helix"]["messageId"].as_str(), metadata["helix"]["providerData"].as_str())
+}
+
+/// A tool's input or output: the SDK has values where models have text.
+pub fn value_of(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_else(|_| text.into())
+}
+
+pub fn input_of(arguments: &str) -> Value {
+    if arguments.trim().is_empty() { json!({}) } else { value_of(arguments) }
+}
+
+pub fn text_of(value: Value) -> String {
+    match value {
+        Value::String(text) => text,
+        other => other.to_string(),
+    }
+}
+
+/// A data part is the same in a stream and in a message.
+pub fn card(message_id: &str, card: &Card) -> Value {
+    json!({ "type": "data-a2ui-surface", "id": message_id, "data": card_content(card) })
+}
+
+/// For a question that is not about a tool call.
+pub fn question(interrupt: &Interrupt) -> Value {
+    json!({ "type": "data-interrupt", "id": interrupt.id, "data": interrupt })
+}
