@@ -10,9 +10,10 @@ build: guests ## Build target/release/helix-wasm-host, and every guest as target
 	cargo build --release --locked
 
 guests: wasm-target
-	cd guests && cargo build --release --target wasm32-wasip2 --target-dir ../target/wasm
+	cd guests && cargo build --release --target wasm32-wasip2 --target-dir ../target/wasm \
+		--workspace --exclude agent --exclude documents
 	@mkdir -p target/guests
-	@for folder in guests/built-in/* guests/examples/* guests/tests/*; do \
+	@for folder in guests/examples/* guests/tests/*; do \
 		name=$${folder##*/}; built=$(WASM)/$$(echo $$name | tr - _).wasm; \
 		cmp -s $$built target/guests/$$name.wasm || cp $$built target/guests/$$name.wasm || exit; \
 	done

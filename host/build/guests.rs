@@ -1,14 +1,13 @@
-//! Builds the built-in guests from source, for the binary to embed.
+//! The built-in guests, from source.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, exit};
 
 const TARGET: &str = "wasm32-wasip2";
 const GUESTS: [&str; 2] = ["agent", "documents"];
 
-fn main() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+pub fn build(root: &Path, target_dir: &Path, out_dir: &Path) {
     for source in ["wit", "a2ui/src", "guests/sdk", "guests/built-in", "guests/Cargo.toml", "guests/Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
@@ -16,12 +15,9 @@ fn main() {
         fail(&format!("The built-in guests need Rust's {TARGET} target: run `rustup target add {TARGET}`."));
     }
 
-    // Beside the profiles' folders, so that debug, release, clippy and `make guests` share one build.
-    let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let target_dir = out_dir.ancestors().nth(4).expect("OUT_DIR is TARGET/PROFILE/build/PACKAGE/out").join("wasm");
     let mut cargo = Command::new(env::var_os("CARGO").expect("cargo sets CARGO"));
     cargo.current_dir(root.join("guests")).args(["build", "--release", "--target", TARGET]);
-    cargo.arg("--target-dir").arg(&target_dir);
+    cargo.arg("--target-dir").arg(target_dir);
     // Meant for the host's build.
     for name in ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"] {
         cargo.env_remove(name);
