@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
 
-const SOURCES: [&str; 3] = ["package.json", "package-lock.json", "renderer.js"];
+const SOURCES: [&str; 4] = [".npmrc", "package.json", "package-lock.json", "renderer.js"];
 const BUNDLE: &str = "bundle.js";
 
 pub fn build(root: &Path, work_dir: &Path, out_dir: &Path) {

@@ -8,12 +8,13 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{
-    Events, ScriptedModel, Stream, binary, client, eventually, free_port, guests, new_thread, run_input, user,
+    Events, ScriptedModel, Stream, binary_at, client, eventually, free_port, guests, new_thread, run_input, user,
 };
 
 /// A folder with a `helix.yaml`, in which `${PORT}` and `${PORT2}` are free ports and `${GUESTS}`
 /// is the folder of built guests.
 pub struct Setup {
+    program: PathBuf,
     dir: TempDir,
     env: Vec<(String, String)>,
     pub port: u16,
@@ -23,7 +24,7 @@ pub struct Setup {
 impl Setup {
     pub fn new(yaml: &str) -> Setup {
         let (port, port2) = (free_port(), free_port());
-        let setup = Setup { dir: TempDir::new().unwrap(), env: Vec::new(), port, port2 };
+        let setup = Setup { program: super::BINARY.into(), dir: TempDir::new().unwrap(), env: Vec::new(), port, port2 };
         let setup = setup.env("PORT", port).env("PORT2", port2).env("GUESTS", guests().display());
         // The default would dial a fixed port that is not the test's.
         let setup = if yaml.contains("ocr") { setup } else { setup.env("HELIX_OCR_BACKEND", "none") };
@@ -57,6 +58,11 @@ impl Setup {
         self.file("helix.yaml", format!("{so_far}\n{yaml}\n"))
     }
 
+    /// Another build of the binary.
+    pub fn program(self, program: &Path) -> Setup {
+        Setup { program: program.into(), ..self }
+    }
+
     pub fn env(mut self, name: &str, value: impl ToString) -> Setup {
         self.env.push((name.into(), value.to_string()));
         self
@@ -78,7 +84,7 @@ impl Setup {
 
     /// The binary, in this folder and with these settings. Its data folder is `.helix` here.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = binary();
+        let mut command = binary_at(&self.program);
         command.args(arguments).current_dir(self.dir.path()).envs(self.env.iter().cloned());
         command
     }

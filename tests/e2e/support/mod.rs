@@ -19,6 +19,8 @@ pub use stream::{Events, Stream, client, run_input, user};
 /// Generous, since tests share a busy machine. Nothing waits this long unless it is broken.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 
+const BINARY: &str = env!("CARGO_BIN_EXE_helix-wasm-host");
+
 pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
@@ -34,7 +36,11 @@ pub fn guests() -> &'static Path {
 
 /// The binary, with none of the caller's settings, and with no service but the test's own in reach.
 pub fn binary() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_helix-wasm-host"));
+    binary_at(Path::new(BINARY))
+}
+
+fn binary_at(program: &Path) -> Command {
+    let mut command = Command::new(program);
     let is_setting = |name: &String| ["HELIX_", "OPENAI_", "ANTHROPIC_", "OTEL_"].iter().any(|it| name.starts_with(it));
     std::env::vars().map(|(name, _)| name).filter(is_setting).for_each(|name| _ = command.env_remove(name));
     command.env("HELIX_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled"));
