@@ -1,5 +1,6 @@
 // An OpenAI-compatible model that follows its prompt: `node model.js PORT`.
 // "tokens=50 gap=20" gets w0 to w49, 20 ms apart. With "call=NAME" it first calls that tool.
+// A GET gets search results, for the retrieval example.
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -21,8 +22,9 @@ const answers = new Map();
 
 /** @param {import("node:http").IncomingMessage} request @param {import("node:http").ServerResponse} response */
 async function answer(request, response) {
+  if (request.method === "GET") return void response.end('[{"title":"Tides","text":"Twice a day."}]');
   const { messages } = /** @type {{ messages: { role: string, content: unknown }[] }} */ (await json(request));
-  const prompt = JSON.stringify(messages.findLast(({ role }) => role === "user")?.content).slice(0, 200);
+  const prompt = JSON.stringify(messages.slice(-3).find(({ role }) => role === "user")?.content).slice(0, 200);
   /** @param {string} name */
   const setting = (name) => new RegExp(`${name}=([\\w-]+)`).exec(prompt)?.[1];
   const [tokens, gap, tool] = [Number(setting("tokens") ?? 5), Number(setting("gap") ?? 0), setting("call")];
@@ -30,7 +32,7 @@ async function answer(request, response) {
   response.writeHead(200);
 
   if (tool && messages.at(-1)?.role !== "tool") {
-    const call = { index: 0, id: "call-1", type: "function", function: { name: tool, arguments: "{}" } };
+    const call = { index: 0, id: "call-1", type: "function", function: { name: tool, arguments: '{"message":"hi"}' } };
     response.end(frame({ role: "assistant", tool_calls: [call] }) + ending("tool_calls"));
   } else if (gap === 0) {
     const whole = () => Buffer.from(Array.from({ length: tokens }, (_, index) => word(index)).join("") + ending("stop"));
