@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Compares PDF extraction through the host with pypdf, over a folder of PDFs.
 
-The host's time is a whole AG-UI request: HTTP, base64, a fresh sandbox, storing the file and the
-echoed reply. pypdf's is extraction alone, in this process. Both stop at 100,000 characters.
+"request" is a whole AG-UI run: HTTP, base64, extraction in a fresh sandbox, storing the file and
+the echoed reply. "extraction" is that less the same run with the text already cached. pypdf's
+time is extraction alone, in this process. Both stop at 100,000 characters.
 Needs pypdf, a release build and `make guests`.
 """
 
@@ -108,15 +109,17 @@ def main() -> None:
     with serving(arguments.binary) as port:
         sample = min(pdfs.values(), key=len)
         print(f"First file, which loads or compiles the parser: {time_host(port, unseen(sample))[0] * 1000:.0f} ms")
-        print(f"{'host ms':>9} {'pypdf ms':>9}  (best of {ROUNDS})")
-        host_total = pypdf_total = 0.0
+        print(f"   request extraction      pypdf  (ms, best of {ROUNDS})")
+        rows = []
         for name, pdf in pdfs.items():
-            ours = min(time_host(port, unseen(pdf))[0] for _ in range(ROUNDS))
-            theirs = min(time_pypdf(pdf) or 0.0 for _ in range(ROUNDS))
-            host_total, pypdf_total = host_total + ours, pypdf_total + theirs
-            print(f"{ours * 1000:9.1f} {theirs * 1000:9.1f}  {name}")
-        print(f"{host_total * 1000:9.1f} {pypdf_total * 1000:9.1f}  {len(pdfs)} files")
-        print(f"The host is {pypdf_total / host_total:.1f} times as fast as pypdf.")
+            copies = [unseen(pdf) for _ in range(ROUNDS)]
+            fresh = min(time_host(port, copy)[0] for copy in copies)
+            cached = min(time_host(port, copy)[0] for copy in copies)
+            rows.append((fresh, fresh - cached, min(time_pypdf(pdf) or 0.0 for _ in range(ROUNDS))))
+            print(*(f"{seconds * 1000:10.1f}" for seconds in rows[-1]), "", name)
+        request, extraction, theirs = totals = [sum(column) for column in zip(*rows, strict=True)]
+        print(*(f"{seconds * 1000:10.1f}" for seconds in totals), f" {len(pdfs)} files")
+        print(f"Times as fast as pypdf: extraction {theirs / extraction:.1f}, whole request {theirs / request:.1f}")
 
         large = unseen(sample.ljust(LARGE_FILE_BYTES))
         for turn in ("first", "second"):

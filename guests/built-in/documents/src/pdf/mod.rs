@@ -5,6 +5,7 @@ mod annotations;
 mod content;
 mod fonts;
 mod layout;
+mod overprint;
 mod runs;
 mod spelling;
 

@@ -4,8 +4,8 @@
 use std::rc::Rc;
 
 use kurbo::{Point, Vec2};
-use rustc_hash::FxHashMap;
 
+use super::overprint::Printed;
 use super::spelling;
 
 /// Wider than kerning, and narrower than a squeezed space.
@@ -79,8 +79,7 @@ pub struct Runs {
     open: Vec<Glyph>,
     /// The last direction seen, its angle, and the unit vector at that angle.
     heading: (Vec2, i32, Vec2),
-    /// Where each letter has been drawn, by its square of a fine grid.
-    printed: FxHashMap<(char, i32, i32), Point>,
+    printed: Printed,
     after_space: bool,
     mark_depth: usize,
     replacement: Option<Replacement>,
@@ -115,10 +114,6 @@ impl Runs {
             self.after_space = true;
             return;
         }
-        if self.is_overprint(&text, &placed) {
-            self.after_space = false;
-            return;
-        }
         let along = self.turn_to(placed.direction);
         let (from, to) = (placed.start.to_vec2().dot(along), placed.end.to_vec2().dot(along));
         let mut glyph = Glyph {
@@ -129,6 +124,11 @@ impl Runs {
             size: placed.size,
             follows_space: std::mem::take(&mut self.after_space),
         };
+        // Letters of no width all start in one place without being copies.
+        let reach = (OVERPRINT * glyph.size).min((glyph.right - glyph.left) / 2.0);
+        if glyph.text.chars().next().is_some_and(|it| self.printed.is_copy(it, glyph.left, glyph.baseline, reach)) {
+            return;
+        }
         if let Some(last) = self.open.last_mut() {
             let em = last.size.max(glyph.size);
             let is_near = (-MAX_OVERLAP..CELL_GAP).contains(&((glyph.left - last.right) / em))
@@ -154,24 +154,12 @@ impl Runs {
         self.finished
     }
 
-    fn is_overprint(&mut self, text: &str, placed: &Placed) -> bool {
-        // Letters of no width all start in one place without being copies.
-        let reach = (OVERPRINT * placed.size).min((placed.end - placed.start).length() / 2.0);
-        let Some(letter) = text.chars().next().filter(|_| reach > 0.0) else { return false };
-        let square = |at: f64| (at / (2.0 * reach)).floor() as i32;
-        let Point { x, y } = placed.start;
-        let around = [x - reach, x + reach].map(|x| [y - reach, y + reach].map(|y| (letter, square(x), square(y))));
-        let mut earlier = around.as_flattened().iter().filter_map(|key| self.printed.get(key));
-        let is_copy = earlier.any(|at| (at.x - x).abs() < reach && (at.y - y).abs() < reach);
-        self.printed.entry((letter, square(x), square(y))).or_insert(placed.start);
-        is_copy
-    }
-
     fn turn_to(&mut self, direction: Vec2) -> Vec2 {
         if direction != self.heading.0 {
             let angle = (((direction.atan2().to_degrees() / ANGLE_STEP).round() * ANGLE_STEP) as i32).rem_euclid(360);
             if angle != self.heading.1 {
                 self.close_run();
+                self.printed = Printed::default();
             }
             self.heading = (direction, angle, Vec2::from_angle(f64::from(angle).to_radians()));
         }

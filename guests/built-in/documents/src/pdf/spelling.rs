@@ -55,14 +55,21 @@ pub fn raised(digit: &str) -> Option<&'static str> {
 
 pub fn reads_leftwards(text: &str) -> bool {
     let count = |classes: &[BidiClass]| text.chars().filter(|letter| classes.contains(&bidi_class(*letter))).count();
-    !text.is_ascii() && count(&[BidiClass::R, BidiClass::AL]) > count(&[BidiClass::L])
+    may_read_leftwards(text) && count(&[BidiClass::R, BidiClass::AL]) > count(&[BidiClass::L])
 }
 
 /// From the order seen to the order read. For ordinary text, Unicode's reordering undoes itself.
 pub fn of_line(line: String) -> String {
-    if line.is_ascii() {
+    if !may_read_leftwards(&line) {
         return line;
     }
     let direction = if reads_leftwards(&line) { Level::rtl() } else { Level::ltr() };
     ParagraphBidiInfo::new(&line, Some(direction)).reorder_line(0..line.len()).into_owned()
+}
+
+/// The blocks that Unicode keeps for right-to-left scripts: far cheaper than looking up each letter.
+fn may_read_leftwards(text: &str) -> bool {
+    text.contains(
+        |letter| matches!(letter, '\u{590}'..='\u{8ff}' | '\u{10800}'..='\u{10fff}' | '\u{1e800}'..='\u{1efff}'),
+    )
 }
