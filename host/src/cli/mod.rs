@@ -33,6 +33,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make a project: a pipeline, its YAML and a test
+    #[command(after_help = examples(&["new triage", "new triage --lang python"]))]
+    New(crate::authoring::NewArgs),
+    /// Build a project into its pipeline.wasm
+    #[command(after_help = examples(&["build", "build ../triage"]))]
+    Build(crate::authoring::BuildArgs),
     /// Serve the workflows of a YAML file, or one component
     #[command(after_help = examples(&["serve --config helix.yaml", "serve echo.wasm"]))]
     Serve(Setup),
@@ -85,6 +91,8 @@ fn reader_left(error: &anyhow::Error) -> bool {
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::New(args) => crate::authoring::new(args),
+        Command::Build(args) => crate::authoring::build(args).map(|built| eprintln!("Built {}", built.display())),
         Command::Serve(setup) => block_on(serve::serve(&setup)),
         Command::Check(setup) => block_on(serve::check(&setup)),
         Command::Reload(host) => block_on(deploy::reload(&host)),

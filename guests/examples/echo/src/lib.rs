@@ -4,8 +4,11 @@ use helix::{Body, Chunk, Exchange, Output};
 
 #[helix::pipeline]
 async fn echo(exchange: Exchange, out: &Output) -> helix::Result<()> {
-    if let Body::Json(json) = exchange.body {
-        return out.send(Chunk::Json(json)).await;
+    // A JSON value is one chunk, of at most 1 MiB. A larger one goes back as text.
+    if let Body::Json(json) = &exchange.body
+        && json.len() <= 1 << 20
+    {
+        return out.send(Chunk::Json(json.clone())).await;
     }
     for word in exchange.text().split_inclusive(' ') {
         out.text(word).await?;
