@@ -7,7 +7,7 @@ use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rustix::process::{Resource, Rlimit};
 use sha2::{Digest, Sha256};
@@ -16,11 +16,20 @@ use tokio::sync::Mutex;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+use crate::Sandbox;
+
 /// Three times a Python guest with packages.
 pub const MAX_COMPONENT_BYTES: usize = 64 << 20;
 /// A Python guest takes 15 s and 1 GiB; a loaded machine can stretch the time tenfold.
 const COMPILE_TIME: Duration = Duration::from_secs(600);
 const COMPILE_MEMORY: u64 = 4 << 30;
+
+/// Room for twenty Python guests. Past it, those longest unused are compiled again when needed.
+const CACHE_BYTES: u64 = 2 << 30;
+/// Clears out what earlier releases compiled, and files that were rebuilt.
+const CACHE_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// Takes under a millisecond, which is how long other tasks on the thread then wait.
+const HASHED_AT_ONCE: usize = 256 << 10;
 
 /// The magic number and version that open a component; a core module has another version.
 const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
@@ -64,6 +73,12 @@ pub fn compile_stdin_to_stdout() -> Result<(), String> {
     fn compile() -> wasmtime::Result<()> {
         let memory = Some(rustix::process::getrlimit(Resource::Data).current.unwrap_or(u64::MAX).min(COMPILE_MEMORY));
         rustix::process::setrlimit(Resource::Data, Rlimit { current: memory, maximum: memory })?;
+        // The parent keeps the time. This ends a child whose parent was killed.
+        let threads = std::thread::available_parallelism().map_or(1, |threads| threads.get() as u64);
+        let cpu = Some(
+            rustix::process::getrlimit(Resource::Cpu).current.unwrap_or(u64::MAX).min(COMPILE_TIME.as_secs() * threads),
+        );
+        rustix::process::setrlimit(Resource::Cpu, Rlimit { current: cpu, maximum: cpu })?;
         crate::cpu::lower_priority(10);
         let mut wasm = Vec::new();
         std::io::stdin().read_to_end(&mut wasm)?;
@@ -71,6 +86,15 @@ pub fn compile_stdin_to_stdout() -> Result<(), String> {
         Ok(std::io::stdout().write_all(&compiled)?)
     }
     compile().map_err(|error| format!("{error:#}"))
+}
+
+impl Sandbox {
+    /// Removes the compiled code of the component with this SHA-256. Guests that are loaded keep theirs.
+    pub fn forget(&self, digest: &str) {
+        if digest.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            _ = std::fs::remove_file(self.cache.path(digest));
+        }
+    }
 }
 
 pub(crate) struct Cache {
@@ -97,8 +121,9 @@ impl Cache {
             _ => return Err(LoadError::NotWasm),
         }
         self.make_private_dir().map_err(|error| LoadError::Host(format!("{}: {error}", self.dir.display())))?;
-        let path = self.dir.join(format!("{}-{:016x}.cwasm", hex::encode(Sha256::digest(wasm)), self.compatibility));
+        let path = self.path(&digest(wasm).await);
         if let Ok(component) = self.open(&path) {
+            _ = std::fs::File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
             return Ok(component);
         }
         let compiler = self.compiler.lock().await;
@@ -108,6 +133,10 @@ impl Cache {
         self.compile(&compiler, wasm, &path).await?;
         // What is left to fail is the pool's check of the component's share.
         self.open(&path).map_err(|error| LoadError::Invalid(format!("{error:#}")))
+    }
+
+    fn path(&self, digest: &str) -> PathBuf {
+        self.dir.join(format!("{digest}-{:016x}.cwasm", self.compatibility))
     }
 
     fn make_private_dir(&self) -> std::io::Result<()> {
@@ -128,7 +157,7 @@ impl Cache {
 
     async fn compile(&self, compiler: &Compiler, wasm: &[u8], path: &Path) -> Result<(), LoadError> {
         tracing::info!("Compiling a component of {} KiB, which is done once", wasm.len() >> 10);
-        let compiled = tempfile::NamedTempFile::new_in(&self.dir).map_err(LoadError::host)?;
+        let compiled = tempfile::NamedTempFile::with_suffix_in(".cwasm", &self.dir).map_err(LoadError::host)?;
         let mut child = tokio::process::Command::new(&compiler.program)
             .arg(compiler.argument)
             .env_clear()
@@ -158,11 +187,40 @@ impl Cache {
                 .map_or_else(|| output.status.to_string(), str::to_owned);
             return Err(LoadError::Invalid(reason));
         }
-        let path = path.to_owned();
+        let (dir, path) = (self.dir.clone(), path.to_owned());
         let keep = move || {
+            prune(&dir);
             compiled.as_file().sync_all()?;
             compiled.persist(path).map(drop).map_err(|error| error.error)
         };
         tokio::task::spawn_blocking(keep).await.map_err(LoadError::host)?.map_err(LoadError::host)
+    }
+}
+
+async fn digest(wasm: &[u8]) -> String {
+    let mut hasher = Sha256::new();
+    for piece in wasm.chunks(HASHED_AT_ONCE) {
+        hasher.update(piece);
+        tokio::task::yield_now().await;
+    }
+    hex::encode(hasher.finalize())
+}
+
+/// A file's time of change is when it was last loaded.
+fn prune(dir: &Path) {
+    let files = std::fs::read_dir(dir).into_iter().flatten().flatten();
+    let compiled = files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|it| it == "cwasm"));
+    let measure = |path: PathBuf| {
+        let file = path.metadata().ok()?;
+        Some((file.modified().ok()?.elapsed().unwrap_or_default(), file.len(), path))
+    };
+    let mut files: Vec<_> = compiled.filter_map(measure).collect();
+    files.sort();
+    let mut total = 0;
+    for (unused_for, size, path) in files {
+        total += size;
+        if total > CACHE_BYTES || unused_for > CACHE_TIME {
+            _ = std::fs::remove_file(path);
+        }
     }
 }

@@ -3,12 +3,16 @@
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use url::Url;
 
+use super::api::{Reloaded, Rollback, SIGNATURE_HEADER};
 use super::{Token, contact};
+use crate::app::{Deployment, Switched};
 use crate::config::Text;
+use crate::deploy::Component;
 use crate::model::{http_client, http_url};
 
 pub struct Client {
@@ -27,7 +31,29 @@ impl Client {
         Ok(Client { url: http_url(&Text::literal(url), "--admin")?, token })
     }
 
-    pub async fn reload(&self) -> anyhow::Result<super::api::Reloaded> {
+    pub async fn deploy(&self, name: &str, Component { wasm, signature }: Component) -> anyhow::Result<Switched> {
+        let mut request = self.request(Method::PUT, &["deployments", name])?.body(wasm);
+        if let Some(signature) = signature {
+            request = request.header(SIGNATURE_HEADER, BASE64_STANDARD.encode(signature));
+        }
+        // A host that refuses the token hangs up in mid-upload, and its answer would be lost.
+        self.deployments().await?;
+        self.send(request).await
+    }
+
+    pub async fn rollback(&self, name: &str, to: Option<String>) -> anyhow::Result<Switched> {
+        self.send(self.request(Method::POST, &["deployments", name, "rollback"])?.query(&Rollback { to })).await
+    }
+
+    pub async fn remove(&self, name: &str) -> anyhow::Result<Switched> {
+        self.send(self.request(Method::DELETE, &["deployments", name])?).await
+    }
+
+    pub async fn deployments(&self) -> anyhow::Result<Vec<Deployment>> {
+        self.send(self.request(Method::GET, &["deployments"])?).await
+    }
+
+    pub async fn reload(&self) -> anyhow::Result<Reloaded> {
         self.send(self.request(Method::POST, &["reload"])?).await
     }
 

@@ -7,13 +7,16 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::config::{Config, Mistake};
+use crate::config::{self, Config, Mistake};
+use crate::deploy::oci::Registries;
+use crate::deploy::{DeployConfig, Trust};
 use crate::session::SessionsConfig;
 
 /// What the process is built around when it starts.
 const SETTINGS_READ_ONCE: [&str; 6] =
     ["sessions", "admin", "telemetry", "limits.runs", "limits.instances", "limits.total-memory"];
 
+#[derive(Default)]
 pub struct ConfigFile {
     pub config: Config,
     pub path: PathBuf,
@@ -49,6 +52,27 @@ impl ConfigFile {
         Ok(sessions)
     }
 
+    /// Likewise for `deploy:`.
+    pub fn deploy(path: &Path) -> anyhow::Result<(Trust, Registries)> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Part {
+            deploy: DeployConfig,
+        }
+        let Part { deploy } = read_as(path)?;
+        let build = || Ok((Trust::new(&deploy)?, Registries::new(&deploy)?));
+        build().map_err(|mistake| explain(path, mistake))
+    }
+
+    pub(super) fn place(&self, line: u64) -> String {
+        place(&self.path, line)
+    }
+
+    /// Tells a setting that is written and empty from one that is left out.
+    pub(super) fn pipeline_has(&self, index: usize, setting: &str) -> bool {
+        self.written["pipelines"][index].get(setting).is_some()
+    }
+
     pub fn explain(&self, mistake: Mistake) -> anyhow::Error {
         explain(&self.path, mistake)
     }
@@ -66,16 +90,16 @@ impl ConfigFile {
 }
 
 fn read_as<T: DeserializeOwned + Default>(path: &Path) -> anyhow::Result<T> {
-    let mistake = |line, message| explain(path, Mistake { line, message });
-    let file = std::fs::File::open(path).map_err(|error| mistake(0, format!("cannot be read: {error}")))?;
-    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-    let read: Result<Option<T>, _> = serde_saphyr::from_reader_with_options(file, options);
-    read.map(Option::unwrap_or_default).map_err(|error| mistake(0, error.to_string()))
+    config::read(path).map_err(|mistake| explain(path, mistake))
 }
 
 fn explain(path: &Path, Mistake { line, message }: Mistake) -> anyhow::Error {
+    anyhow::anyhow!("{}: {message}", place(path, line))
+}
+
+fn place(path: &Path, line: u64) -> String {
     match line {
-        0 => anyhow::anyhow!("{}: {message}", path.display()),
-        _ => anyhow::anyhow!("{}:{line}: {message}", path.display()),
+        0 => path.display().to_string(),
+        _ => format!("{}:{line}", path.display()),
     }
 }

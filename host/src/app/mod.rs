@@ -1,7 +1,9 @@
 //! Puts the host together from a configuration.
 
 mod built_in;
+mod deployments;
 mod file;
+mod follower;
 mod listeners;
 mod machine;
 mod service;
@@ -14,18 +16,23 @@ use std::sync::Arc;
 use anyhow::Context;
 use helix_sandbox::{Compiler, Sandbox, egress};
 
+pub use deployments::{Deployment, Switched};
 pub use file::ConfigFile;
 pub use listeners::describe;
 pub use service::Service;
 
 use crate::attachments::Attachments;
 use crate::config::Mistake;
+use crate::deploy::Catalog;
+use crate::deploy::oci::Copies;
 use crate::protocol::Route;
 use crate::run::{RunSettings, Runs};
 use crate::session::{self, SessionsConfig};
 use crate::surface::Version;
 use crate::workflow::{self, Environment, Workflow};
 use built_in::BuiltIn;
+use follower::Follower;
+use sources::Sources;
 
 /// The hidden subcommand with which the binary is its own compiler.
 pub const COMPILE_COMMAND: &str = "compile-component";
@@ -41,6 +48,8 @@ pub struct Host {
     pub runs: Arc<Runs>,
     built_in: BuiltIn,
     http_clients: Arc<egress::Clients>,
+    follower: Follower,
+    copies: Copies,
 }
 
 /// One configuration, ready to serve.
@@ -50,6 +59,7 @@ pub struct Loaded {
     /// Every target, as a workflow that can be run by itself.
     pub targets: BTreeMap<String, Arc<Workflow>>,
     pub settings: Arc<RunSettings>,
+    pub sources: Sources,
 }
 
 impl Host {
@@ -75,15 +85,26 @@ impl Host {
             cache_dir: folders.cache.clone(),
         });
         let sandbox = sandbox.context("the sandbox")?;
+        let catalog = Catalog::new(file.config.sessions.clone().unwrap_or_default(), &folders.data);
         Ok(Host {
             runs: Runs::new(size.runs, sandbox.clone(), store),
             built_in: BuiltIn::new(&sandbox),
             http_clients: Arc::default(),
+            follower: Follower::new(catalog, sandbox.clone()),
+            copies: Copies::new(&folders.data),
             sandbox,
         })
     }
 
     pub async fn load(&self, file: ConfigFile) -> anyhow::Result<Loaded> {
+        let loaded = self.load_local(file).await?;
+        loaded.sources.pull(&self.sandbox, &self.copies).await.map_err(|mistake| loaded.file.explain(mistake))?;
+        self.follower.catch_up(&loaded.sources).await.context("cannot read the deployments")?;
+        Ok(loaded)
+    }
+
+    /// All but what is in a registry or the store, so that a file can be checked anywhere.
+    pub async fn load_local(&self, file: ConfigFile) -> anyhow::Result<Loaded> {
         let file = Arc::new(file);
         self.load_config(&file).await.map_err(|mistake| file.explain(mistake))
     }
@@ -91,9 +112,10 @@ impl Host {
     async fn load_config(&self, file: &Arc<ConfigFile>) -> Result<Loaded, Mistake> {
         let config = &file.config;
         config.admin.check()?;
+        let sources = Sources::new(file)?;
         let environment = Environment {
             agent: Arc::default(),
-            pipelines: config.pipelines.iter().map(|pipeline| (pipeline.id.to_string(), Arc::default())).collect(),
+            pipelines: sources.slots.clone(),
             http_clients: self.http_clients.clone(),
         };
         let link = workflow::link(config, &environment)?;
@@ -119,8 +141,8 @@ impl Host {
                 .agent
                 .store(Some(code.map_err(|error| agent.id.mistake(format!("the built-in agent {error}")))?));
         }
-        sources::load_all(&self.sandbox, file, &environment.pipelines).await?;
-        Ok(Loaded { file: file.clone(), routes, targets: link.targets, settings })
+        sources.load_files(&self.sandbox).await?;
+        Ok(Loaded { file: file.clone(), routes, targets: link.targets, settings, sources })
     }
 }
 

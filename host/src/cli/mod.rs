@@ -1,7 +1,10 @@
 //! The command line.
 
 mod args;
+mod component;
 mod deploy;
+mod progress;
+mod run;
 mod serve;
 
 use std::io::Write;
@@ -45,6 +48,29 @@ enum Command {
     /// Find the mistakes in a YAML file, and say where each endpoint leads
     #[command(after_help = examples(&["check --config helix.yaml"]))]
     Check(Setup),
+    /// Send one message to a pipeline, agent or workflow, and print the answer as it comes
+    #[command(after_help = examples(&["run echo.wasm 'Hello there'", "run agent://helper 'Sum this up' --file report.pdf"]))]
+    Run(run::RunArgs),
+    /// Show what a component imports, and what it needs granted
+    #[command(after_help = examples(&["inspect triage.wasm", "inspect oci://registry.example.com/team/triage:1.0"]))]
+    Inspect(component::InspectArgs),
+    /// Make a component the live version of a name, on a running host
+    #[command(after_help = examples(&["deploy triage.wasm --name triage", "deploy triage.wasm --admin https://admin.example.com"]))]
+    Deploy(deploy::DeployArgs),
+    /// List a running host's deployed names and their versions
+    #[command(after_help = examples(&["list --data-dir /var/lib/helix"]))]
+    List(deploy::ListArgs),
+    /// Put an earlier version of a name back into service
+    #[command(after_help = examples(&["rollback triage", "rollback triage --to 3f9a1c"]))]
+    Rollback(deploy::RollbackArgs),
+    /// Remove a deployed name and all its versions
+    #[command(after_help = examples(&["remove triage"]))]
+    Remove(deploy::NameArgs),
+    /// Publish a component to an OCI registry, and print the `source` that pins it
+    ///
+    /// The login comes from `deploy.registries` in the YAML, or from HELIX_REGISTRY_USERNAME and HELIX_REGISTRY_PASSWORD.
+    #[command(after_help = examples(&["push triage.wasm oci://registry.example.com/team/triage:1.0"]))]
+    Push(component::PushArgs),
     /// Have a running host read its YAML again, as SIGHUP does
     #[command(after_help = examples(&["reload --data-dir /var/lib/helix"]))]
     Reload(RunningHost),
@@ -95,6 +121,13 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Build(args) => crate::authoring::build(args).map(|built| eprintln!("Built {}", built.display())),
         Command::Serve(setup) => block_on(serve::serve(&setup)),
         Command::Check(setup) => block_on(serve::check(&setup)),
+        Command::Run(args) => block_on(run::run(args)),
+        Command::Inspect(args) => block_on(component::inspect(args)),
+        Command::Deploy(args) => block_on(deploy::deploy(args)),
+        Command::List(args) => block_on(deploy::list(args)),
+        Command::Rollback(args) => block_on(deploy::rollback(args)),
+        Command::Remove(args) => block_on(deploy::remove(args)),
+        Command::Push(args) => block_on(component::push(args)),
         Command::Reload(host) => block_on(deploy::reload(&host)),
         Command::Sessions { args, config, data } => {
             let sessions = config.path().map(ConfigFile::sessions).transpose()?.unwrap_or_default();

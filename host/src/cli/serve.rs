@@ -16,6 +16,7 @@ pub struct Serving {
     terminate: Signal,
     interrupt: Signal,
     reloading: AbortOnDropHandle<()>,
+    _following: AbortOnDropHandle<()>,
 }
 
 impl Serving {
@@ -27,9 +28,10 @@ impl Serving {
         let admin = Admin::start(&service, &folders.data).await?;
         service.listen().await?;
         let reloading = AbortOnDropHandle::new(tokio::spawn(reload_on(hangup, service.clone())));
+        let _following = AbortOnDropHandle::new(tokio::spawn(service.clone().follow_deployments()));
         tracing::info!("Admin API at {}", admin.url);
         tracing::info!("Ready");
-        Ok(Serving { service, admin, terminate, interrupt, reloading })
+        Ok(Serving { service, admin, terminate, interrupt, reloading, _following })
     }
 
     pub async fn until_stopped(mut self) {
@@ -61,10 +63,11 @@ pub async fn serve(setup: &Setup) -> anyhow::Result<()> {
 
 pub async fn check(setup: &Setup) -> anyhow::Result<()> {
     let file = setup.open()?;
-    let loaded = Host::without_store(&file, &setup.folders.folders())?.load(file).await?;
+    let loaded = Host::without_store(&file, &setup.folders.folders())?.load_local(file).await?;
     for route in &loaded.routes {
         println!("{}", app::describe(route, &route.endpoint.address));
     }
+    loaded.sources.remote().for_each(|source| println!("The source {source} is looked for when the host starts"));
     println!("{} is valid", loaded.file.path.display());
     Ok(())
 }

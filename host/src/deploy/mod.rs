@@ -1,5 +1,18 @@
-//! Deployed pipelines.
+//! Where a pipeline's code comes from, and whether it may be loaded.
 
-#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct DeployConfig {}
+mod catalog;
+mod component;
+mod config;
+mod grants;
+mod history;
+pub mod oci;
+mod source;
+mod trust;
+
+pub use catalog::Catalog;
+pub use component::Component;
+pub use config::DeployConfig;
+pub use grants::{Grant, Grantee};
+pub use history::{History, Version, short};
+pub use source::{Source, check_name};
+pub use trust::Trust;
