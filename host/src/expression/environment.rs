@@ -10,7 +10,7 @@ use cel::{
 };
 use rustix::time::{ClockId, clock_gettime};
 
-use super::{builders, inputs};
+use super::{builders, inputs, replacements};
 
 /// Enough for a few passes over any list that a request holds, but not for a loop within a loop.
 pub const MAX_ITERATIONS: u64 = 100_000;
@@ -32,11 +32,13 @@ fn build_table() -> Result<(Arc<Env>, Context<'static, 'static>), DeclarationErr
     for extension in [extensions::strings, extensions::lists, extensions::math, extensions::bindings] {
         env.add_extension(extension)?;
     }
+    replacements::redirect(&mut env)?;
     let env = Arc::new(env);
     let mut root = Context::with_env(env.clone());
     root.add_function::<Function, _>("header", lookup(inputs::HEADER, || CowVal::owned(CelString::from(""))))?;
     root.add_function::<Function, _>("property", lookup(inputs::PROPERTY, || CowVal::owned(CelNull)))?;
     builders::declare(&mut root)?;
+    replacements::declare(&mut root)?;
     Ok((env, root))
 }
 

@@ -5,6 +5,7 @@ mod environment;
 mod inputs;
 mod names;
 mod output;
+mod replacements;
 mod starlang;
 
 use cel::{ExecutionError, Program};

@@ -26,6 +26,7 @@ fn computes_with_the_payload() {
         ("payload.name.trim().matches('^A.a$')", json!(true)),
         ("has(payload.note) ? payload.note : payload.?note.orValue('none')", json!("none")),
         ("cel.bind(twice, payload.qty * 2, math.greatest(twice, 3))", json!(4)),
+        ("[2, 'a', 2, {'x': 1, 'y': 2}, {'y': 2, 'x': 1}].distinct()", json!([2, "a", {"x": 1, "y": 2}])),
         ("math.round(payload.price)", json!(2.0)),
         ("type(payload) == map && payload.none == null", json!(true)),
         ("payload", order.clone()),
@@ -77,6 +78,7 @@ fn mistakes_are_found_at_load_with_their_line() {
         ("'日本語日本語日本語' + body +\n'b' +\n'c'", 10, "no variable `body`"),
         ("[1].map(x, x) +\n[x]", 11, "no variable `x`"),
         ("false &&\nheaders('A') == ''", 11, "no function `headers`"),
+        ("true &&\npayload.matches('(')", 11, "unclosed group"),
         ("payload.shout()", 10, "no function `shout`"),
         ("header()", 10, "`header(name)`"),
         ("payload.card()", 10, "`card([title, ]content)`"),
@@ -110,6 +112,7 @@ fn failures_name_the_cause_and_quote_no_value() {
 fn loops_and_results_are_bounded() {
     let numbers = |count| (0..count).collect::<Value>();
     assert_eq!(evaluate("size(payload.map(n, n + 1))", numbers(20_000)).unwrap(), 20_000);
+    assert_eq!(evaluate("size(payload.distinct())", numbers(100_000)).unwrap(), 100_000);
     let nested = evaluate("payload.all(a, payload.all(b, true))", numbers(1000)).unwrap_err();
     assert!(nested.message.contains("100000 iterations"), "{nested}");
     let large = evaluate("[payload, payload, payload]", "x".repeat(6 << 20).into()).unwrap_err();
