@@ -2,7 +2,6 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use helix_exchange::{ChatRequest, Failure, RunScope, Sink, Turn};
@@ -97,8 +96,8 @@ impl Attempts<'_> {
 
     /// Changes the request if the refusal says what the server would take.
     fn adapt(&mut self, refusal: &Refusal, prompt: &Prompt) -> bool {
-        if refusal.sent_old_limit_name && refusal.asks_for_new_limit_name() {
-            self.chain[0].provider.wants_new_limit_name.store(true, Ordering::Relaxed);
+        if let Some(dialect) = refusal.dialect.corrected(refusal.status, &refusal.body) {
+            *self.chain[0].provider.dialect.lock() = dialect;
             return true;
         }
         let fewer = self.sending.fewer(prompt.files()).filter(|_| refusal.is_about_files());
@@ -111,9 +110,9 @@ async fn send(model: &Model, prompt: &Prompt, sending: Sending) -> Result<Respon
     if let Some(reason) = &provider.unusable {
         return Err(Fault::Unusable(reason.clone()));
     }
-    let new_limit_name = provider.wants_new_limit_name.load(Ordering::Relaxed);
+    let dialect = *provider.dialect.lock();
     let body = match provider.api {
-        Api::OpenAi => model.encode(&openai::Request::new(model, prompt, sending, new_limit_name)),
+        Api::OpenAi => model.encode(&openai::Request::new(model, prompt, sending, dialect)),
         Api::Anthropic => model.encode(&anthropic::Request::new(model, prompt, sending)),
     };
     let mut request = Request::new(Method::POST, provider.url.clone());
@@ -135,7 +134,7 @@ async fn send(model: &Model, prompt: &Prompt, sending: Sending) -> Result<Respon
             status: response.status(),
             headers: std::mem::take(response.headers_mut()),
             body: String::from_utf8_lossy(&body).into_owned(),
-            sent_old_limit_name: !new_limit_name,
+            dialect,
         })))
     };
     timeout(provider.timeout, exchange).await.unwrap_or(Err(Fault::Silent))

@@ -38,6 +38,8 @@ fn builder() -> ClientBuilder {
         .user_agent(concat!("helix-wasm-host/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
+        // HTTP/2 would put all calls on one connection, where they queue past the server's limit on streams.
+        .http1_only()
 }
 
 /// A setting that must be an http or https URL. The mistake does not repeat it: it may hold a key.

@@ -121,21 +121,24 @@ impl<'a> Draft<'a> {
     }
 
     pub fn finish(&mut self) -> Result<Turn, Fault> {
+        let cut_short = self.stop_reason.filter(|reason| matches!(reason, StopReason::Length | StopReason::Filtered));
+        if let Some(reason) = cut_short {
+            tracing::warn!(run = %self.scope.run_id, model = self.model.name, ?reason, "an answer was cut short");
+        }
         for place in 0..self.calls.len() {
             if self.calls[place].name.is_empty() {
                 return Err(Fault::Unreadable("a tool call with no name".into()));
             }
             if self.calls[place].arguments.trim().is_empty() {
-                self.extend_call(place, "", "{}")?;
+                // A call that was cut off before its arguments must not pass for one that has none.
+                let is_unfinished = cut_short.is_some() && place + 1 == self.calls.len();
+                self.extend_call(place, "", if is_unfinished { "{" } else { "{}" })?;
             }
             self.out.push(Chunk::ToolCall(Box::new(self.calls[place].clone())))?;
         }
         // Gemini says `stop` with calls pending, so the calls decide.
-        let stop_reason = match self.stop_reason {
-            Some(cut_short @ (StopReason::Length | StopReason::Filtered)) => cut_short,
-            _ if self.calls.is_empty() => StopReason::Finished,
-            _ => StopReason::ToolCalls,
-        };
+        let stop_reason =
+            cut_short.unwrap_or(if self.calls.is_empty() { StopReason::Finished } else { StopReason::ToolCalls });
         self.scope.record_stop_reason(stop_reason);
         Ok(Turn {
             text: self.text.clone(),

@@ -6,6 +6,7 @@ use helix_exchange::{Code, Failure};
 use http::{HeaderMap, StatusCode};
 
 use super::client::scrub;
+use super::openai::Dialect;
 use super::provider::Model;
 
 /// The vendors' SDKs wait this long, doubling up to the longest.
@@ -29,7 +30,8 @@ pub struct Refusal {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: String,
-    pub sent_old_limit_name: bool,
+    /// That of the refused request.
+    pub dialect: Dialect,
 }
 
 impl From<Failure> for Fault {
@@ -48,10 +50,6 @@ impl Refusal {
     fn mentions(&self, words: &[&str]) -> bool {
         let body = self.body.to_lowercase();
         words.iter().any(|word| body.contains(word))
-    }
-
-    pub fn asks_for_new_limit_name(&self) -> bool {
-        self.status == StatusCode::BAD_REQUEST && self.mentions(&["max_completion_tokens"])
     }
 
     /// llama.cpp answers 500 to a picture that its model cannot take.
@@ -131,6 +129,9 @@ impl Fault {
                     429 => "its rate limit or quota was reached".to_owned(),
                     503 | 529 => "it is overloaded".to_owned(),
                     _ if refusal.is_about_length() => "the conversation is too long for the model".to_owned(),
+                    _ if refusal.mentions(&["not support tools", "enable-auto-tool-choice"]) => {
+                        "it does not take tools (an agent is given one for drawing, unless it has `draw: false`)".into()
+                    }
                     _ => "the host's log has its reason".to_owned(),
                 };
                 format!("answered {status}: {advice}")

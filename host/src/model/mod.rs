@@ -15,7 +15,7 @@ mod sse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use helix_exchange::{ChatRequest, Code, Failure, PendingTurn, Reply, RunScope};
+use helix_exchange::{ChatRequest, Code, Failure, OneLine, PendingTurn, Reply, RunScope};
 
 pub use client::{header_map, http_client, http_url, scrub};
 pub use config::{ModelConfig, ProviderConfig};
@@ -89,7 +89,8 @@ pub struct Models {
 
 impl Models {
     pub fn chat(&self, scope: &Arc<RunScope>, request: ChatRequest) -> (Reply, PendingTurn) {
-        let admitted = self.choose(request.model.as_deref()).and_then(|chain| {
+        let log = |refusal: &Failure| tracing::warn!(run = %scope.run_id, "Denied: {}", OneLine(&refusal.message));
+        let admitted = self.choose(request.model.as_deref()).inspect_err(log).and_then(|chain| {
             scope.calls.spend(1)?;
             scope.tokens.spend(0)?;
             Ok(chain)

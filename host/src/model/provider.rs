@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue};
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 use url::Url;
 
 use super::client::{header_map, http_url, secret_header};
 use super::config::{Api, ModelConfig, ProviderConfig};
+use super::openai::Dialect;
 use crate::config::{Mistake, Text};
 
 /// Reasoning models, and local ones reading a long prompt, are silent for minutes.
@@ -31,9 +32,7 @@ pub struct Provider {
     pub key_setting: String,
     /// Why no call can work. It does not stop start-up, since the provider may never be used.
     pub unusable: Option<String>,
-    /// Whether the token limit is `max_completion_tokens`. Ollama ignores that name in silence and
-    /// OpenAI refuses the older `max_tokens` aloud, so an unknown server gets the older one first.
-    pub wants_new_limit_name: AtomicBool,
+    pub dialect: Mutex<Dialect>,
     headers: HeaderMap,
 }
 
@@ -87,7 +86,7 @@ impl Provider {
             retries: config.retries.unwrap_or(DEFAULT_RETRIES),
             key_setting,
             unusable,
-            wants_new_limit_name: AtomicBool::new(is_vendor || is_azure),
+            dialect: Mutex::new(Dialect { new_limit_name: is_vendor || is_azure, ..Dialect::default() }),
             headers,
         })
     }

@@ -3,15 +3,16 @@
 
 use std::time::{Duration, SystemTime};
 
+use helix_exchange::pipe::weigh_json;
 use helix_exchange::{Answer, Code, Exchange, Failure, Interrupt, ToolCall, new_id};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const RECORD: &str = "helix.approvals";
-/// As many as one turn can ask for. Older ones make way, and can then no longer be approved.
-const MAX_RECORDS: usize = 128;
-/// More than anyone reads before approving, and it bounds the record.
-const MAX_ARGUMENT_BYTES: usize = 64 * 1024;
+/// Room for hundreds of ordinary calls. Older ones make way, and can then no longer be approved.
+const MAX_STORED_BYTES: usize = 256 * 1024;
+/// More than anyone reads before approving.
+const MAX_CALL_BYTES: usize = 64 * 1024;
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -41,7 +42,7 @@ impl Approvals<'_> {
         if !self.exchange.in_conversation {
             return Some("This tool needs the user's approval, which cannot be asked for from inside another tool.");
         }
-        (call.arguments.len() > MAX_ARGUMENT_BYTES).then_some("The arguments are too long to show for approval.")
+        (weigh_json(call) > MAX_CALL_BYTES).then_some("The arguments are too long to show for approval.")
     }
 
     pub async fn ask(&self, call: &ToolCall, life: Duration) -> Result<Interrupt, Failure> {
@@ -55,9 +56,15 @@ impl Approvals<'_> {
         }
         let (id, expires) = (new_id(), SystemTime::now() + life);
         self.update(|records| {
-            records.drain(..records.len().saturating_sub(MAX_RECORDS - 1));
             let (interrupt_id, owner) = (id.clone(), self.owner.to_owned());
             records.push(Record { interrupt_id, owner, call: call.clone(), expires, is_answered: false });
+            let mut bytes = 0;
+            let newest = records.iter().rev().take_while(|record| {
+                bytes += weigh_json(record);
+                bytes <= MAX_STORED_BYTES
+            });
+            let kept = newest.count();
+            records.drain(..records.len() - kept);
         })
         .await?;
         Ok(Interrupt {

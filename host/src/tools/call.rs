@@ -77,7 +77,7 @@ impl<'a> Call<'a> {
 
         if let Some(life) = offer.entry.approval_life().filter(|_| !is_approved) {
             // Written afresh, so that the user is shown just what will run.
-            let shown = ToolCall { arguments: Value::Object(arguments).to_string(), ..call };
+            let shown = ToolCall { arguments: Value::Object(arguments).to_string(), provider_data: None, ..call };
             if let Some(obstacle) = approvals.obstacle(&shown) {
                 return Err(Stop::Failed(obstacle.into()));
             }

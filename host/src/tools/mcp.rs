@@ -30,6 +30,8 @@ const MAX_CONNECTIONS: usize = 64;
 const MAX_CALLS_PER_CONNECTION: usize = 1024;
 /// A chat waits this long for a server that hangs. The SDK takes 10 s to give up on the newer generation.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(15);
+/// So that a server that hangs delays some chats, not every one.
+const REST_AFTER_HANG: Duration = Duration::from_secs(60);
 /// A new tool shows within a minute, and a busy agent asks no more often.
 const LISTING_LIFE: Duration = Duration::from_secs(60);
 /// Stops a server whose list never ends.
@@ -42,6 +44,7 @@ pub struct McpServer {
     bind: Bindings,
     forward_token: bool,
     connections: Cache<Identity, Arc<Connection>>,
+    last_hang: parking_lot::Mutex<Option<Instant>>,
 }
 
 /// A server may keep state in a session, so no two callers share one.
@@ -68,14 +71,28 @@ impl McpServer {
             bind: config.bind.clone(),
             forward_token: config.forward_token,
             connections: Cache::new(MAX_CONNECTIONS),
+            last_hang: parking_lot::Mutex::default(),
         })
     }
 
     /// The server's tools under their own names. Errors are in words for the model.
     pub async fn tools(&self, scope: &RunScope) -> Result<Arc<[Tool]>, String> {
         let identity = self.identity(scope)?;
+        if self.last_hang.lock().is_some_and(|then| then.elapsed() < REST_AFTER_HANG) {
+            return Err(UNREACHABLE.into());
+        }
         let listing = timeout(LISTING_TIMEOUT, async { self.connection(&identity).await?.tools().await }).await;
-        listing.unwrap_or_else(|elapsed| Err(elapsed.into())).map_err(|error| self.give_up(&identity, scope, &error))
+        let listing = listing.unwrap_or_else(|elapsed| {
+            *self.last_hang.lock() = Some(Instant::now());
+            Err(elapsed.into())
+        });
+        let tools = listing.map_err(|error| self.give_up(&identity, scope, &error))?;
+        // A misspelt name would leave the real argument in the model's hands.
+        let is_taken = |name: &String| tools.iter().any(|tool| tool.parameters["properties"].get(name).is_some());
+        match self.bind.arguments.keys().find(|name| !is_taken(name)) {
+            Some(name) => Err(format!("None of the server's tools has the argument `{name}`, which `bind` names.")),
+            None => Ok(tools),
+        }
     }
 
     /// Never tried twice, since the server may have acted.

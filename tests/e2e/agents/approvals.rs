@@ -161,3 +161,21 @@ async fn without_a_store_an_approval_fails_clearly() {
     assert!(events.error().1.contains("sessions.store"), "{events:?}");
     assert_eq!(refunds(&host), 0);
 }
+
+#[tokio::test]
+async fn unanswered_approvals_make_way_for_new_ones() {
+    let model = obedient_model().await;
+    let host = guarded(&model, "").start().await;
+    let mut paused = pause_refund(&host).await;
+    let oldest = paused.approval();
+    for n in 0..6 {
+        paused.messages = vec![user(&format!("m{n}"), calling("refund", json!({ "order": "x".repeat(60_000) })))];
+        let events = host.run(&run_input(&paused.thread, &paused.messages)).await;
+        paused.interrupts[0] = events.last()["outcome"]["interrupts"][0].clone();
+    }
+
+    host.run(&paused.approval()).await;
+    host.run(&oldest).await;
+    assert_eq!(refunds(&host), 1);
+    assert!(host.say(&calling("refund", json!({ "order": "x".repeat(70_000) }))).await.text().contains("too long"));
+}

@@ -1,14 +1,18 @@
 //! The built-in agent and its tools.
 
 mod approvals;
+mod caller;
+mod clients;
 mod config;
+mod drawing;
 mod front_end;
 mod mcp;
+mod support_desk;
 mod tools;
 
 use serde_json::{Value, json};
 
-use crate::support::{Events, Script, ScriptedModel, Setup};
+use crate::support::{Events, Script, ScriptedModel, Setup, Stream, client};
 
 /// Tools to choose from. `direct://refund` writes a line to the log each time that it runs.
 const TARGETS: &str = r"
@@ -68,4 +72,40 @@ fn call_message(events: &Events, arguments: &Value) -> Value {
     let function = json!({ "name": start["toolCallName"], "arguments": arguments.to_string() });
     let call = json!({ "id": start["toolCallId"], "type": "function", "function": function });
     json!({ "id": start.get("parentMessageId").unwrap_or(&start["toolCallId"]), "role": "assistant", "toolCalls": [call] })
+}
+
+/// An A2UI front end in one session.
+struct Screen {
+    url: String,
+    session: String,
+}
+
+impl Screen {
+    fn new(url: String) -> Screen {
+        Screen { url, session: crate::support::new_thread() }
+    }
+
+    async fn ask(&self, message: &str) -> Vec<Value> {
+        let request = client().get(&self.url).query(&[("message", message), ("session", &self.session)]);
+        Stream::new(request.send().await.unwrap()).await.all().await
+    }
+
+    /// Clicks the first button whose event has this name. `typed` replaces parts of its context.
+    async fn click(&self, shown: &[Value], name: &str, typed: Value) -> reqwest::Response {
+        let updates = shown.iter().filter_map(|message| message.get("updateComponents"));
+        let mut all =
+            updates.flat_map(|update| update["components"].as_array().unwrap().iter().map(move |it| (update, it)));
+        let found = all.find(|(_, component)| component["action"]["event"]["name"] == name);
+        let (update, button) = found.unwrap_or_else(|| panic!("no button `{name}` in {}", json!(shown)));
+        let mut context = button["action"]["event"]["context"].clone();
+        json_patch::merge(&mut context, &typed);
+        let action = json!({ "name": name, "surfaceId": update["surfaceId"], "sourceComponentId": button["id"], "context": context });
+        let request =
+            client().post(&self.url).query(&[("session", &self.session)]).header("accept", "text/event-stream");
+        request.json(&json!({ "version": "v0.9", "action": action })).send().await.unwrap()
+    }
+
+    async fn press(&self, shown: &[Value], name: &str) -> Vec<Value> {
+        Stream::new(self.click(shown, name, json!({})).await).await.all().await
+    }
 }

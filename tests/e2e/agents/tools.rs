@@ -151,3 +151,14 @@ async fn a_tool_is_stopped_at_its_timeout_and_when_the_client_leaves() {
     drop(stream);
     eventually("the abandoned call to end", async || expert.open_replies() == 0).await;
 }
+
+#[tokio::test]
+async fn a_call_that_the_token_limit_cut_off_is_not_run() {
+    let call = json!({ "index": 0, "id": "c1", "function": { "name": "refund" } });
+    let cut_off = json!({ "choices": [{ "delta": { "tool_calls": [call] }, "finish_reason": "length" }] });
+    let model = ScriptedModel::playing([Script::new().data(cut_off), Script::says(["Sorry"])]).await;
+    let host = agent(&model, &format!("tools: [{{ {REFUND} }}]")).start().await;
+
+    assert_eq!(host.say("hi").await.text(), "Sorry");
+    assert!(host.log().contains("cut short") && !host.log().contains("REFUNDING"));
+}

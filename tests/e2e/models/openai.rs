@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{KEY, agent_on, at, host_on, reasoning, send, with_files};
-use crate::support::{Script, ScriptedModel, Setup, user};
+use crate::support::{Script, ScriptedModel, Setup};
 
 fn calls(deltas: impl IntoIterator<Item = Value>) -> Script {
     deltas.into_iter().fold(Script::new(), |script, call| script.delta(json!({ "tool_calls": [call] }))).finish()
@@ -56,6 +56,19 @@ async fn a_server_that_refuses_max_tokens_gets_the_newer_name_from_then_on() {
     assert_eq!([host.say("one").await.text(), host.say("two").await.text()], ["ok", "ok"]);
     let limits = model.requests().into_iter().map(|request| request.body["max_completion_tokens"].as_u64());
     assert_eq!(Vec::from_iter(limits), [None, Some(9), Some(9)]);
+}
+
+#[tokio::test]
+async fn a_description_that_the_server_finds_too_long_moves_to_the_system_prompt() {
+    let too_long = refusal(400, "Invalid 'tools[0].function.description': string too long.");
+    let model = ScriptedModel::playing([too_long, Script::says(["ok"])]).await;
+    let description = "word ".repeat(300) + "end";
+    let host =
+        Setup::agent(&model, &format!("tools: [{{ builtin: state, description: {description} }}]")).start().await;
+
+    assert_eq!(host.say("hi").await.text(), "ok");
+    assert!(model.last_messages()[0].ends_with(&description));
+    assert_eq!(model.requests()[1].body["tools"][0]["function"]["description"], "See the system prompt.");
 }
 
 #[tokio::test]
@@ -190,7 +203,7 @@ async fn refusals_that_no_retry_cures_are_explained_at_once() {
     let host = host_on(&model).await;
 
     assert!(host.say("hi").await.error().1.contains("too long for the model"));
-    assert!(send(&host, &[user("u1", "hi")]).await.error().1.contains("log"));
+    assert!(host.say("hi").await.error().1.contains("does not take tools"));
     host.wait_for_log("--enable-auto-tool-choice").await;
     assert_eq!(model.requests().len(), 2);
 }

@@ -1,4 +1,15 @@
-//! Which key goes to which server, and mistakes in `providers:` and `model:`.
+//! Keys, connections, and mistakes in `providers:` and `model:`.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::serve::ListenerExt;
+use futures::StreamExt;
+use tokio::net::TcpListener;
+use tokio::time::sleep;
 
 use super::{agent_on, at};
 use crate::support::{ScriptedModel, Setup};
@@ -46,4 +57,27 @@ async fn mistakes_have_a_line_and_a_cure() {
         let mistake = setup.mistake().await;
         assert!(mistake.contains(line) && mistake.contains(words), "{mistake}");
     }
+}
+
+#[tokio::test]
+async fn a_connection_is_used_again_though_its_body_ends_after_the_answer() {
+    const RUNS: usize = 10;
+    let answer = || async {
+        let frames = ["data: {\"choices\":[{\"delta\":{\"content\":\"ok\"}}]}\n\ndata: [DONE]\n\n", ""];
+        Body::from_stream(futures::stream::iter(frames).then(async |frame| {
+            sleep(Duration::from_millis(5)).await;
+            Ok::<_, Infallible>(frame)
+        }))
+    };
+    let connections = Arc::new(AtomicUsize::new(0));
+    let (listener, counter) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), connections.clone());
+    let base = format!("base-url: 'http://{}'", listener.local_addr().unwrap());
+    let listener = listener.tap_io(move |_| _ = counter.fetch_add(1, Ordering::SeqCst));
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+    let host = agent_on(&base, "", "").start().await;
+
+    for _ in 0..RUNS {
+        assert_eq!(host.say("hi").await.text(), "ok");
+    }
+    assert!(connections.load(Ordering::SeqCst) <= RUNS / 2, "{connections:?}");
 }

@@ -6,9 +6,13 @@ use helix_exchange::{File, Part, Tool, ToolCall};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::Dialect;
 use crate::model::media::{Content, Sending, is_picture, note};
 use crate::model::prompt::{Entry, Prompt, object_arguments};
 use crate::model::provider::Model;
+
+/// In characters, on servers that have a limit.
+const MAX_DESCRIPTION: usize = 1024;
 
 #[derive(Serialize)]
 pub struct Request<'a> {
@@ -34,14 +38,14 @@ struct StreamOptions {
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "function")]
 struct Offered<'a> {
-    function: &'a Tool,
+    function: Cow<'a, Tool>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "role", rename_all = "lowercase")]
 enum Message<'a> {
     System {
-        content: &'a str,
+        content: Cow<'a, str>,
     },
     User {
         content: UserContent<'a>,
@@ -100,9 +104,11 @@ struct Function<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(model: &'a Model, prompt: &'a Prompt, sending: Sending, new_limit_name: bool) -> Self {
+    pub fn new(model: &'a Model, prompt: &'a Prompt, sending: Sending, dialect: Dialect) -> Self {
+        let mut system = prompt.system.as_deref().map(Cow::Borrowed);
+        let tools = prompt.tools.iter().map(|tool| offer(tool, dialect, &mut system)).collect();
         let mut messages = Vec::with_capacity(prompt.entries.len() + 1);
-        messages.extend(prompt.system.as_deref().map(|content| Message::System { content }));
+        messages.extend(system.map(|content| Message::System { content }));
         for entry in &prompt.entries {
             if entry.is_user() {
                 messages.push(Message::User { content: user_content(&entry.message.parts, sending) });
@@ -116,12 +122,21 @@ impl<'a> Request<'a> {
             messages,
             stream: true,
             stream_options: StreamOptions { include_usage: true },
-            tools: prompt.tools.iter().map(|function| Offered { function }).collect(),
+            tools,
             temperature: prompt.temperature.or(model.temperature),
-            max_tokens: limit.filter(|_| !new_limit_name),
-            max_completion_tokens: limit.filter(|_| new_limit_name),
+            max_tokens: limit.filter(|_| !dialect.new_limit_name),
+            max_completion_tokens: limit.filter(|_| dialect.new_limit_name),
         }
     }
+}
+
+/// A description that the server would refuse moves to the system prompt.
+fn offer<'a>(tool: &'a Tool, dialect: Dialect, system: &mut Option<Cow<'_, str>>) -> Offered<'a> {
+    if !dialect.short_descriptions || tool.description.chars().count() <= MAX_DESCRIPTION {
+        return Offered { function: Cow::Borrowed(tool) };
+    }
+    system.get_or_insert_default().to_mut().extend(["\n\nThe tool `", &tool.name, "`: ", &tool.description]);
+    Offered { function: Cow::Owned(Tool { description: "See the system prompt.".into(), ..tool.clone() }) }
 }
 
 fn add_step<'a>(messages: &mut Vec<Message<'a>>, entry: &'a Entry) {
