@@ -1,44 +1,106 @@
-//! How many guests may be alive, and who gets the next place.
+//! How many guests may be alive, how much memory they may hold, and each pipeline's share of both.
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use helix_exchange::{Code, Failure, RunScope};
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::memory::MemoryBudget;
+/// Set aside with each slot. An ordinary Rust guest needs no more, so guests that grow large
+/// cannot make it fail.
+pub const BASE_MEMORY: usize = 2 << 20;
 
 /// A guest that calls another holds its own slot meanwhile, so an endless wait could deadlock.
 const NESTED_WAIT: Duration = Duration::from_secs(5);
 
+/// Nobody may hold more than this many times what is still free. Alone, a pipeline gets 94% of a
+/// resource, so a host with one agent loses little; the rest waits for whoever comes next.
+const SHARE_OF_FREE: usize = 16;
+
+/// Whether one who holds `held` of a resource may have more of what is `free`.
+pub fn within_share(held: usize, free: usize) -> bool {
+    held < free.saturating_mul(SHARE_OF_FREE)
+}
+
 pub struct Capacity {
     slots: Arc<Semaphore>,
     total: usize,
-    pub(crate) memory: Arc<MemoryBudget>,
+    memory: usize,
+    /// What all guests hold beyond their base memory.
+    growth: AtomicUsize,
+    accounts: Mutex<HashMap<String, Arc<Account>>>,
+}
+
+/// What one pipeline's guests hold, whichever version of it they run.
+pub(crate) struct Account {
+    pub instances: AtomicUsize,
+    pub growth: AtomicUsize,
+    /// Its places in the line for the threads that run heavy guests.
+    pub turns: Arc<Semaphore>,
 }
 
 impl Capacity {
-    pub(crate) fn new(instances: u32, memory: usize) -> Self {
+    pub(crate) fn new(instances: u32, memory: usize) -> Arc<Self> {
         let total = instances as usize;
-        Capacity { slots: Arc::new(Semaphore::new(total)), total, memory: Arc::new(MemoryBudget::new(memory)) }
+        let slots = Arc::new(Semaphore::new(total));
+        Arc::new(Capacity { slots, total, memory, growth: AtomicUsize::new(0), accounts: Mutex::default() })
     }
 
-    /// A slot for a new run's first guest. A sixteenth of the slots is kept from new runs, so that
-    /// runs already under way can call their tools and parse their files.
-    pub fn admit(&self) -> Result<OwnedSemaphorePermit, Failure> {
-        let has_room = self.slots.available_permits() > self.total / 16 && self.memory.has_room();
-        has_room.then(|| self.slots.clone().try_acquire_owned().ok()).flatten().ok_or_else(full)
-    }
-
-    pub(crate) async fn slot_for(&self, scope: &RunScope) -> Result<OwnedSemaphorePermit, Failure> {
-        let reserved = scope.reserved_slot.lock().take();
-        match reserved {
-            Some(slot) => Ok(slot),
-            None => {
-                let wait = tokio::time::timeout(NESTED_WAIT, self.slots.clone().acquire_owned());
-                Box::pin(wait).await.ok().and_then(Result::ok).ok_or_else(full)
-            }
+    /// A slot for the first guest of a run that can lead to these pipelines. A sixteenth of the slots is
+    /// kept from new runs, so that runs already under way can call their tools and parse their files.
+    pub fn admit<'a>(&self, pipelines: impl IntoIterator<Item = &'a str>) -> Result<OwnedSemaphorePermit, Failure> {
+        let free = self.slots.available_permits().saturating_sub(self.total / 16).min(self.free_memory() / BASE_MEMORY);
+        if free == 0 {
+            return Err(full());
         }
+        pipelines.into_iter().try_for_each(|name| check_share(name, &self.account(name), free))?;
+        self.slots.clone().try_acquire_owned().map_err(|_| full())
+    }
+
+    pub(crate) async fn slot_for(
+        &self,
+        scope: &RunScope,
+        name: &str,
+        account: &Account,
+    ) -> Result<OwnedSemaphorePermit, Failure> {
+        if let Some(reserved) = scope.reserved_slot.lock().take() {
+            return Ok(reserved);
+        }
+        let wait = tokio::time::timeout(NESTED_WAIT, self.slots.clone().acquire_owned());
+        let slot = Box::pin(wait).await.ok().and_then(Result::ok).ok_or_else(full)?;
+        check_share(name, account, self.slots.available_permits() + 1)?;
+        if self.memory_in_use() > self.memory { Err(full()) } else { Ok(slot) }
+    }
+
+    pub(crate) fn account(&self, pipeline: &str) -> Arc<Account> {
+        let mut accounts = self.accounts.lock();
+        if let Some(account) = accounts.get(pipeline) {
+            return account.clone();
+        }
+        let turns = Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
+        let account = Arc::new(Account { instances: AtomicUsize::new(0), growth: AtomicUsize::new(0), turns });
+        accounts.insert(pipeline.to_owned(), account.clone());
+        account
+    }
+
+    /// Growth may take three quarters of the budget at most, which leaves room to admit small guests.
+    pub(crate) fn grow(&self, account: &Account, bytes: usize) -> bool {
+        let ceiling = (self.memory / 4 * 3).min(self.memory.saturating_sub(self.slots_in_use() * BASE_MEMORY));
+        let held = account.growth.load(Relaxed) + bytes;
+        let charge = |growth| Some(growth + bytes).filter(|next| within_share(held, ceiling.saturating_sub(*next)));
+        self.growth
+            .fetch_update(Relaxed, Relaxed, charge)
+            .inspect(|_| _ = account.growth.fetch_add(bytes, Relaxed))
+            .is_ok()
+    }
+
+    pub(crate) fn shrink(&self, account: &Account, bytes: usize) {
+        account.growth.fetch_sub(bytes, Relaxed);
+        self.growth.fetch_sub(bytes, Relaxed);
     }
 
     pub fn slots(&self) -> usize {
@@ -49,10 +111,26 @@ impl Capacity {
         self.total - self.slots.available_permits()
     }
 
+    /// Bytes of linear memory that all guests together may hold.
+    pub fn memory(&self) -> usize {
+        self.memory
+    }
+
     /// Bytes of linear memory charged to live guests.
     pub fn memory_in_use(&self) -> usize {
-        self.memory.in_use()
+        self.slots_in_use() * BASE_MEMORY + self.growth.load(Relaxed)
     }
+
+    fn free_memory(&self) -> usize {
+        self.memory.saturating_sub(self.memory_in_use())
+    }
+}
+
+fn check_share(name: &str, account: &Account, free: usize) -> Result<(), Failure> {
+    if within_share(account.instances.load(Relaxed), free) {
+        return Ok(());
+    }
+    Err(Failure::new(Code::Overloaded, format!("{name} has its share of the host's sandboxes. Try again shortly.")))
 }
 
 pub(crate) fn full() -> Failure {

@@ -11,12 +11,20 @@ use crate::bindings::{data, model};
 /// What a guest may make the host hold with `files.create`.
 const MAX_CREATED_FILE_BYTES: usize = 1 << 20;
 const MAX_CREATED_FILES: usize = 16;
+/// A parsed value takes some 100 bytes of the host's memory, however short its text.
+const MAX_JSON_VALUES: usize = 100_000;
 /// Long enough for any explanation that a person would read.
 const MAX_FAILURE_BYTES: usize = 2000;
 
 pub fn parse_json<T: DeserializeOwned>(what: &str, text: &str) -> Result<T, Failure> {
-    serde_json::from_str(text)
-        .map_err(|error| Failure::new(Code::InvalidOutput, format!("The pipeline wrote invalid {what}: {error}.")))
+    let invalid = |error: &dyn std::error::Error| {
+        let cause = error.to_string();
+        // The cause may quote a whole value.
+        let cause = &cause[..cause.floor_char_boundary(MAX_FAILURE_BYTES)];
+        Failure::new(Code::InvalidOutput, format!("The pipeline wrote invalid {what}: {cause}."))
+    };
+    crate::count_json_values(text.as_bytes(), MAX_JSON_VALUES).map_err(|error| invalid(&error))?;
+    serde_json::from_str(text).map_err(|error| invalid(&error))
 }
 
 fn to_json(value: &impl serde::Serialize) -> String {
@@ -40,7 +48,8 @@ impl Files {
 
     pub fn create(&mut self, media_type: String, name: Option<String>, bytes: Vec<u8>) -> Result<data::Media, Failure> {
         self.created += 1;
-        if self.created > MAX_CREATED_FILES || bytes.len() > MAX_CREATED_FILE_BYTES {
+        let label_bytes = media_type.len() + name.as_ref().map_or(0, String::len);
+        if self.created > MAX_CREATED_FILES || bytes.len().max(label_bytes) > MAX_CREATED_FILE_BYTES {
             let message = format!("A pipeline may create {MAX_CREATED_FILES} files of 1 MiB in one run.");
             return Err(Failure::new(Code::OutputLimit, message));
         }

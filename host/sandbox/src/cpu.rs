@@ -5,14 +5,17 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::thread::Thread;
 use std::time::Duration;
 
 use helix_exchange::{Code, Failure};
 use rustix::time::{ClockId, clock_gettime};
 use tokio::runtime::{Handle, Runtime};
+use tokio::sync::Semaphore;
+use tokio_util::sync::PollSemaphore;
 use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
 use wasmtime::{Engine, UpdateDeadline};
 
 /// The longest that a guest holds a thread. Each tick wakes a thread, which light loads would feel.
@@ -21,8 +24,12 @@ const TICK: Duration = Duration::from_millis(5);
 const SHORT_SLICE: Duration = Duration::from_micros(250);
 /// A guest whose longer slices add up to this leaves the threads that serve requests.
 const HEAVY: Duration = Duration::from_millis(5);
+/// So does one that has used this much in slices of any length, which is 100,000 tokens' worth.
+const HEAVY_IN_ALL: Duration = Duration::from_millis(250);
 
 thread_local! {
+    /// Whether the guest that this thread last ran was stopped with work still to do.
+    static WAS_INTERRUPTED: Cell<bool> = const { Cell::new(false) };
     /// This thread's CPU clock when it took up the guest that it is running.
     static SLICE_START: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
@@ -51,6 +58,7 @@ pub fn on_tick() -> UpdateDeadline {
     if thread_cpu_time().saturating_sub(SLICE_START.get()) < SHORT_SLICE {
         return UpdateDeadline::Continue(1);
     }
+    WAS_INTERRUPTED.set(true);
     // Unlike a bare wake, Tokio's yield lets the thread poll its sockets first.
     UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))
 }
@@ -86,8 +94,9 @@ impl Scheduler {
         Duration::from_nanos(self.spent_nanos.load(Ordering::Relaxed))
     }
 
-    /// Runs a guest until it ends or has used `limit` of CPU time.
-    pub async fn run<F>(&self, limit: Duration, guest: F) -> Result<(), Failure>
+    /// Runs a guest until it ends or has used `limit` of CPU time. Once heavy, it waits for one of its
+    /// pipeline's `turns` before each slice, so that a hundred that spin weigh no more than a few.
+    pub async fn run<F>(&self, limit: Duration, turns: &Arc<Semaphore>, guest: F) -> Result<(), Failure>
     where
         F: Future<Output = Result<(), Failure>> + Send + 'static,
     {
@@ -101,18 +110,25 @@ impl Scheduler {
             total_nanos: self.spent_nanos.clone(),
         };
         let while_light = poll_fn(|context| match meter.poll(context) {
-            Poll::Pending if meter.in_long_slices >= HEAVY => Poll::Ready(None),
+            Poll::Pending if meter.in_long_slices >= HEAVY || meter.spent >= HEAVY_IN_ALL => Poll::Ready(None),
             poll => poll.map(Some),
         });
         if let Some(end) = while_light.await {
             return end;
         }
         let serving = Handle::current();
+        let (mut turns, mut last_turn) = (PollSemaphore::new(turns.clone()), None);
         let while_heavy = poll_fn(move |context| {
+            drop(last_turn.take());
+            let turn = ready!(turns.poll_acquire(context));
             // What the guest starts, such as a model call, must not inherit its priority.
             let _serving = serving.enter();
-            meter.poll(context)
+            let poll = meter.poll(context);
+            // Kept while it stands in line for a thread, but not while it waits for anything else.
+            last_turn = turn.filter(|_| WAS_INTERRUPTED.get());
+            poll
         });
+        let while_heavy = while_heavy.in_current_span();
         let background = BACKGROUND.as_ref().map_err(|_| Failure::internal())?;
         AbortOnDropHandle::new(background.spawn(while_heavy)).await.unwrap_or_else(|_| Err(Failure::internal()))
     }
@@ -130,6 +146,7 @@ impl<F: Future<Output = Result<(), Failure>>> Meter<F> {
     fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Failure>> {
         let start = thread_cpu_time();
         SLICE_START.set(start);
+        WAS_INTERRUPTED.set(false);
         let poll = self.guest.as_mut().poll(context);
         let slice = thread_cpu_time().saturating_sub(start);
         self.total_nanos.fetch_add(slice.as_nanos() as u64, Ordering::Relaxed);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helix_exchange::pipe::{WINDOW, Writer, pipe};
+use helix_exchange::pipe::{Reader, WINDOW, Writer, pipe};
 use helix_exchange::{Body, Code, Exchange, Failure, RunScope, Sink, Tool};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
@@ -15,7 +15,7 @@ use wasmtime::{PoolConcurrencyLimitError, Store, Trap};
 use crate::bindings::PipelinePre;
 use crate::output::{Output, OutputConsumer};
 use crate::state::GuestState;
-use crate::{LoadError, Profile, Sandbox, capacity};
+use crate::{LoadError, Profile, Sandbox, capacity, trace};
 
 /// A compiled and linked component. Cheap to clone.
 #[derive(Clone)]
@@ -52,20 +52,9 @@ impl Guest {
     /// freed as soon as it has written its last chunk, or when this future is dropped.
     pub async fn run(&self, profile: &Arc<Profile>, exchange: Exchange, out: &mut dyn Sink) -> Result<(), Failure> {
         let (writer, output) = pipe(WINDOW);
-        let _instance = self.spawn(profile, exchange, writer, call_run);
-        while let Some(batch) = output.read().await? {
-            for item in batch {
-                match item {
-                    Output::Chunk(chunk) => out.push(chunk)?,
-                    Output::Relay(reply) => {
-                        out.flush().await;
-                        reply.relay(out).await?;
-                    }
-                }
-            }
-            out.flush().await;
-        }
-        Ok(())
+        let span = trace::guest_span(&profile.name);
+        let _instance = span.in_scope(|| self.spawn(profile, exchange, writer, call_run));
+        forward(output, out).await.inspect_err(|failure| trace::record_failure(&span, failure))
     }
 
     /// The pipeline as a tool, with no name; None if it does not describe itself as one.
@@ -99,21 +88,39 @@ impl Guest {
         let task = async move {
             let (sandbox, scope) = (&guest.0.sandbox, exchange.scope.clone());
             let end = async {
-                let slot = sandbox.capacity.slot_for(&scope).await?;
-                let call = call(guest.clone(), GuestState::store(sandbox, profile.clone(), exchange, writer.clone())?);
+                let account = sandbox.capacity.account(&profile.name);
+                let slot = sandbox.capacity.slot_for(&scope, &profile.name, &account).await?;
+                let store = GuestState::store(sandbox, profile.clone(), exchange, writer.clone(), account.clone());
+                let call = call(guest.clone(), store);
                 let (name, scope) = (profile.clone(), scope.clone());
                 let explained = async move {
                     // Held here, so that the slot is free no sooner than the store that `call` owns.
                     let _slot = slot;
                     call.await.map_err(|error| explain(&error, &name.name, &scope.run_id))
                 };
-                sandbox.scheduler.run(profile.cpu, explained).await
+                sandbox.scheduler.run(profile.cpu, &account.turns, explained).await
             };
             let end = end.await;
             writer.lock().close(end);
         };
         AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
     }
+}
+
+async fn forward(output: Reader<Output>, out: &mut dyn Sink) -> Result<(), Failure> {
+    while let Some(batch) = output.read().await? {
+        for item in batch {
+            match item {
+                Output::Chunk(chunk) => out.push(chunk)?,
+                Output::Relay(reply) => {
+                    out.flush().await;
+                    reply.relay(out).await?;
+                }
+            }
+        }
+        out.flush().await;
+    }
+    Ok(())
 }
 
 async fn call_run(guest: Guest, mut store: Store<GuestState>) -> wasmtime::Result<()> {

@@ -11,10 +11,12 @@ pub mod egress;
 mod engine;
 mod guest;
 mod imports;
+mod json;
 mod log;
 mod memory;
 mod output;
 mod state;
+pub mod trace;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -23,10 +25,10 @@ use std::time::Duration;
 use helix_exchange::Capabilities;
 use wasmtime::component::Linker;
 
-pub use capacity::Capacity;
+pub use capacity::{BASE_MEMORY, Capacity, within_share};
 pub use compile::{Compiler, LoadError, MAX_COMPONENT_BYTES, compile_stdin_to_stdout};
 pub use guest::Guest;
-pub use memory::BASE_MEMORY;
+pub use json::{TooComplex, count_json_values};
 
 pub struct Settings {
     /// Guests alive at once.
@@ -54,7 +56,7 @@ pub struct Profile {
 pub struct Sandbox {
     linker: Linker<state::GuestState>,
     cache: compile::Cache,
-    capacity: Capacity,
+    capacity: Arc<Capacity>,
     scheduler: cpu::Scheduler,
 }
 

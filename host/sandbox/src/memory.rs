@@ -1,75 +1,33 @@
-//! Linear memory: a limit for each instance, and one budget for all of them.
+//! One instance's linear memory and tables, held to its own limit and charged to the host's budget.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use helix_exchange::{Code, Failure};
-use parking_lot::Mutex;
 
-use crate::{capacity, engine};
+use crate::capacity::{Account, BASE_MEMORY, Capacity};
+use crate::engine;
 
-/// Set aside for each instance as it starts. An ordinary Rust guest needs no more, so guests that
-/// grow large cannot make it fail.
-pub const BASE_MEMORY: usize = 2 << 20;
-
-pub struct MemoryBudget {
-    limit: usize,
-    charged: Mutex<Charged>,
-}
-
-#[derive(Default)]
-struct Charged {
-    bases: usize,
-    growth: usize,
-}
-
-impl MemoryBudget {
-    pub fn new(limit: usize) -> Self {
-        MemoryBudget { limit, charged: Mutex::default() }
-    }
-
-    pub fn in_use(&self) -> usize {
-        let charged = self.charged.lock();
-        charged.bases + charged.growth
-    }
-
-    pub fn has_room(&self) -> bool {
-        self.in_use() + BASE_MEMORY <= self.limit
-    }
-
-    /// Growth may take three quarters of the budget at most, which leaves room to admit small guests.
-    fn charge(&self, bases: usize, growth: usize) -> bool {
-        let mut charged = self.charged.lock();
-        let next = Charged { bases: charged.bases + bases, growth: charged.growth + growth };
-        let fits = next.bases + next.growth <= self.limit && next.growth <= self.limit / 4 * 3;
-        if fits {
-            *charged = next;
-        }
-        fits
-    }
-}
-
-/// One instance's account. Dropping it gives the memory back.
+/// Counts the instance against its pipeline, until it is dropped.
 pub struct MemoryLimiter {
-    budget: Arc<MemoryBudget>,
+    capacity: Arc<Capacity>,
+    account: Arc<Account>,
     limit: usize,
     /// Over all of the instance's memories.
     size: usize,
 }
 
 impl MemoryLimiter {
-    pub fn new(budget: &Arc<MemoryBudget>, limit: usize) -> Result<Self, Failure> {
-        if !budget.charge(BASE_MEMORY, 0) {
-            return Err(capacity::full());
-        }
-        Ok(MemoryLimiter { budget: budget.clone(), limit, size: 0 })
+    pub fn new(capacity: Arc<Capacity>, account: Arc<Account>, limit: usize) -> Self {
+        account.instances.fetch_add(1, Ordering::Relaxed);
+        MemoryLimiter { capacity, account, limit, size: 0 }
     }
 }
 
 impl Drop for MemoryLimiter {
     fn drop(&mut self) {
-        let mut charged = self.budget.charged.lock();
-        charged.bases -= BASE_MEMORY;
-        charged.growth -= self.size.saturating_sub(BASE_MEMORY);
+        self.account.instances.fetch_sub(1, Ordering::Relaxed);
+        self.capacity.shrink(&self.account, self.size.saturating_sub(BASE_MEMORY));
     }
 }
 
@@ -81,7 +39,7 @@ impl wasmtime::ResourceLimiter for MemoryLimiter {
             let message = format!("The pipeline passed its {} MiB of memory (`limits.memory`).", self.limit >> 20);
             return Err(Failure::new(Code::MemoryLimit, message).into());
         }
-        if size > BASE_MEMORY && !self.budget.charge(0, size - self.size.max(BASE_MEMORY)) {
+        if size > BASE_MEMORY && !self.capacity.grow(&self.account, size - self.size.max(BASE_MEMORY)) {
             let message = "The host has no more memory for pipelines (`limits.total-memory`).";
             return Err(Failure::new(Code::MemoryLimit, message).into());
         }

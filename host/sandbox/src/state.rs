@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use helix_exchange::pipe::Writer;
-use helix_exchange::{Exchange, Failure, Reply};
+use helix_exchange::{Exchange, Reply};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
 use wasmtime_wasi::{WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::bindings::log::Level;
+use crate::capacity::Account;
 use crate::convert::Files;
 use crate::egress::Egress;
 use crate::log::{GuestLog, LogStream};
@@ -62,11 +63,12 @@ impl GuestState {
         profile: Arc<Profile>,
         exchange: Exchange,
         output: Arc<parking_lot::Mutex<Writer<Output>>>,
-    ) -> Result<Store<GuestState>, Failure> {
+        account: Arc<Account>,
+    ) -> Store<GuestState> {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HOST_RESOURCES);
         let state = GuestState {
-            memory: MemoryLimiter::new(&sandbox.capacity.memory, profile.memory)?,
+            memory: MemoryLimiter::new(sandbox.capacity.clone(), account, profile.memory),
             profile,
             exchange: Arc::new(exchange),
             output,
@@ -85,7 +87,7 @@ impl GuestState {
         }
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|_| Ok(cpu::on_tick()));
-        Ok(store)
+        store
     }
 
     pub fn log(&mut self) -> &Arc<GuestLog> {

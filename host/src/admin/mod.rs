@@ -10,6 +10,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
+use axum::extract::State;
+use axum::routing::get;
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
@@ -19,6 +21,7 @@ pub use config::AdminConfig;
 pub use token::Token;
 
 use crate::app::Service;
+use crate::server;
 use contact::Contact;
 
 /// Dropping it stops accepting.
@@ -56,5 +59,11 @@ impl Admin {
 }
 
 fn routes(token: &Token) -> Router<Arc<Service>> {
-    Router::new().merge(api::routes()).layer(middleware::from_fn_with_state(token.clone(), token::require))
+    let metrics = get(async |State(service): State<Arc<Service>>| server::metrics(&service.host.runs));
+    let probe = get(async |State(service): State<Arc<Service>>, uri: http::Uri| {
+        server::probe(uri.path(), &service.host.runs).await.ok_or(http::StatusCode::NOT_FOUND)
+    });
+    let open = Router::new().route("/healthz", probe.clone()).route("/readyz", probe);
+    let guarded = Router::new().merge(api::routes()).route("/metrics", metrics);
+    guarded.layer(middleware::from_fn_with_state(token.clone(), token::require)).merge(open)
 }

@@ -13,8 +13,15 @@ use crate::deploy::{DeployConfig, Trust};
 use crate::session::SessionsConfig;
 
 /// What the process is built around when it starts.
-const SETTINGS_READ_ONCE: [&str; 6] =
-    ["sessions", "admin", "telemetry", "limits.runs", "limits.instances", "limits.total-memory"];
+const SETTINGS_READ_ONCE: [&str; 7] = [
+    "sessions",
+    "admin",
+    "telemetry",
+    "limits.runs",
+    "limits.instances",
+    "limits.total-memory",
+    "limits.request-memory",
+];
 
 #[derive(Default)]
 pub struct ConfigFile {

@@ -2,29 +2,30 @@
 
 use std::path::PathBuf;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-
 use crate::config::{HostLimits, Mistake};
+use crate::run::Room;
+use crate::server::DESCRIPTORS;
 
 /// Each slot's stack is mapped at start, so more would slow start-up for hosts that never need them.
 const USUAL_INSTANCES: u64 = 6000;
-/// A live instance takes about four kernel mappings for its memory and two for its stack.
-const MAPPINGS_PER_INSTANCE: u64 = 8;
-/// For the store, the log, listeners and the compiler.
-const SPARE_DESCRIPTORS: u64 = 128;
+/// A live instance takes four kernel mappings for its memory and two for each stack, and there are
+/// nine stacks for eight instances.
+const MAPPINGS_PER_EIGHT_INSTANCES: u64 = 50;
+/// For compiled code, threads and the heap.
+const SPARE_MAPPINGS: u64 = 3000;
 const USUAL_MEMORY: u64 = 8 << 30;
 
 pub struct Size {
-    pub runs: u32,
+    pub runs: Room,
     pub instances: u32,
     pub memory: usize,
 }
 
 impl Size {
     pub fn for_limits(limits: &HostLimits) -> Result<Size, Mistake> {
-        // A run holds its client's socket and one to the model.
-        let most_runs = (raise_descriptor_limit().saturating_sub(SPARE_DESCRIPTORS) / 2).min(1 << 20);
-        let most_instances = read_number("/proc/sys/vm/max_map_count").unwrap_or(65_530) / MAPPINGS_PER_INSTANCE;
+        let most_runs = DESCRIPTORS.runs;
+        let mappings = read_number("/proc/sys/vm/max_map_count").unwrap_or(65_530);
+        let most_instances = mappings.saturating_sub(SPARE_MAPPINGS) * 8 / MAPPINGS_PER_EIGHT_INSTANCES;
         let within = |wanted: Option<u32>, usual: u64, most: u64, setting: &str, ceiling: &str| match wanted {
             Some(wanted) if wanted == 0 || u64::from(wanted) > most => {
                 let message = format!("`limits.{setting}` must be from 1 to {most} here; for more, raise {ceiling}");
@@ -35,19 +36,14 @@ impl Size {
         };
         let memory = limits.total_memory.map_or_else(|| machine_memory() / 2, |memory| memory.as_u64());
         let usual_instances = USUAL_INSTANCES.min(memory / helix_sandbox::BASE_MEMORY as u64);
+        let runs = within(limits.runs, most_runs, most_runs, "runs", "the limit on open files (`ulimit -n`)")?;
+        let request_memory = limits.request_memory.map_or_else(|| machine_memory() / 16, |memory| memory.as_u64());
         Ok(Size {
-            runs: within(limits.runs, most_runs, most_runs, "runs", "the limit on open files (`ulimit -n`)")?,
+            runs: Room { runs: runs as usize, request_memory: request_memory as usize },
             instances: within(limits.instances, usual_instances, most_instances, "instances", "`vm.max_map_count`")?,
             memory: memory as usize,
         })
     }
-}
-
-/// Raises the soft limit to the hard one, and gives the limit now in force.
-fn raise_descriptor_limit() -> u64 {
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
 }
 
 /// The machine's memory, or the container's if that is less.

@@ -8,6 +8,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::args::Setup;
 use crate::admin::Admin;
 use crate::app::{self, ConfigFile, Folders, Host, Service};
+use crate::{server, telemetry};
 
 /// A host that is listening.
 pub struct Serving {
@@ -23,6 +24,7 @@ impl Serving {
     pub async fn start(file: ConfigFile, folders: &Folders) -> anyhow::Result<Serving> {
         // First, since an unheeded SIGHUP would end a host that is still compiling.
         let hangup = signal(SignalKind::hangup())?;
+        telemetry::start(&file.config.telemetry).map_err(|mistake| file.explain(mistake))?;
         let service = Service::new(Host::start(&file, folders).await?, file).await?;
         let (terminate, interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let admin = Admin::start(&service, &folders.data).await?;
@@ -38,7 +40,12 @@ impl Serving {
         self.stop_signal().await;
         self.reloading.abort();
         self.admin.withdraw();
-        self.service.stop_listening().await;
+        let service = self.service.clone();
+        tokio::select! {
+            () = server::drain(&service.host.runs, service.loaded().settings.limits.shutdown_grace) => {}
+            () = self.stop_signal() => {}
+        }
+        service.stop_listening().await;
     }
 
     async fn stop_signal(&mut self) {
@@ -63,6 +70,7 @@ pub async fn serve(setup: &Setup) -> anyhow::Result<()> {
 
 pub async fn check(setup: &Setup) -> anyhow::Result<()> {
     let file = setup.open()?;
+    file.config.telemetry.check().map_err(|mistake| file.explain(mistake))?;
     let loaded = Host::without_store(&file, &setup.folders.folders())?.load_local(file).await?;
     for route in &loaded.routes {
         println!("{}", app::describe(route, &route.endpoint.address));

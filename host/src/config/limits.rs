@@ -1,10 +1,15 @@
 //! `limits:`, for the host and for one pipeline.
 
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::Expanded;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
@@ -38,6 +43,36 @@ pub struct HostLimits {
     #[serde(with = "humantime_serde")]
     #[schemars(with = "String")]
     pub resume_grace: Duration,
+    /// Runs at once for one caller: a signed-in user, or else a client's address.
+    pub runs_per_caller: Option<NonZeroU32>,
+    /// Runs that one caller may start in a minute, all at once if it likes.
+    pub runs_per_minute: Option<NonZeroU32>,
+    /// Addresses and networks whose `X-Forwarded-For` is believed. By default, loopback.
+    #[schemars(with = "Vec<String>")]
+    pub proxies: Vec<Network>,
+    /// Memory for the large requests of all runs together. By default, a sixteenth of the machine's.
+    #[schemars(with = "Option<String>")]
+    pub request_memory: Option<ByteSize>,
+    /// How long a client may take over the head of a request.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub header_timeout: Duration,
+    /// How long a client may pause in the body of a request.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub body_timeout: Duration,
+    /// How long a client may leave a response unread.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub write_timeout: Duration,
+    /// How long a connection may sit between requests.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub idle_timeout: Duration,
+    /// How long runs have to finish after SIGTERM.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub shutdown_grace: Duration,
 }
 
 impl Default for HostLimits {
@@ -53,7 +88,45 @@ impl Default for HostLimits {
             calls: 256,
             tokens: 2_000_000,
             resume_grace: Duration::from_secs(60),
+            runs_per_caller: None,
+            runs_per_minute: None,
+            proxies: vec![
+                Network(IpAddr::from(Ipv4Addr::LOCALHOST).into()),
+                Network(IpAddr::from(Ipv6Addr::LOCALHOST).into()),
+            ],
+            request_memory: None,
+            header_timeout: Duration::from_secs(10),
+            body_timeout: Duration::from_secs(30),
+            write_timeout: Duration::from_secs(30),
+            idle_timeout: Duration::from_secs(60),
+            // Kubernetes kills a process 30 s after SIGTERM, and ending the last runs takes a few.
+            shutdown_grace: Duration::from_secs(25),
         }
+    }
+}
+
+impl HostLimits {
+    /// The time in which a caller earns another run.
+    pub fn run_interval(&self) -> Option<Duration> {
+        self.runs_per_minute.map(|runs| Duration::from_secs(60) / runs.get())
+    }
+
+    pub fn is_proxy(&self, address: IpAddr) -> bool {
+        self.proxies.iter().any(|network| network.0.contains(&address))
+    }
+}
+
+/// An address, or a network such as `10.0.0.0/8`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "Expanded<String>")]
+pub struct Network(IpNet);
+
+impl TryFrom<Expanded<String>> for Network {
+    type Error = String;
+
+    fn try_from(Expanded(text): Expanded<String>) -> Result<Self, String> {
+        let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+        network.map(Network).map_err(|_| format!("`{text}` is not an address or a network, such as 10.0.0.0/8"))
     }
 }
 

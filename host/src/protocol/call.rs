@@ -1,16 +1,19 @@
 //! One HTTP request to an endpoint, as a protocol gets it.
 
 use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use helix_exchange::{Caller, Code, Failure};
-use http_body::Body as _;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use helix_exchange::{Caller, Failure};
+use hyper::body::Incoming;
+use tokio::sync::OwnedSemaphorePermit;
 
+use super::body;
 use crate::config::Endpoint;
-use crate::run::{RunRequest, RunSettings, Runs, Subscription, thread_key};
+use crate::run::{Arrival, RunRequest, RunSettings, Runs, Subscription, thread_key};
 use crate::session::ThreadKey;
+use crate::telemetry::TRACEPARENT;
 use crate::workflow::Workflow;
 
 /// Parsing and hashing more than this would hold up the other streams on a thread.
@@ -30,10 +33,17 @@ pub struct Call {
     pub route: Arc<Route>,
     pub caller: Option<Caller>,
     pub head: http::request::Parts,
-    pub body: Option<hyper::body::Incoming>,
+    pub body: Option<Incoming>,
+    peer: IpAddr,
+    /// Room for what a large body was decoded into, which its run then holds.
+    memory: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 impl Call {
+    pub fn new(route: Arc<Route>, head: http::request::Parts, body: Incoming, peer: IpAddr) -> Call {
+        Call { route, caller: None, head, body: Some(body), peer, memory: None }
+    }
+
     /// The path below the endpoint's own, still percent-encoded, with no slash at either end.
     pub fn subpath(&self) -> &str {
         self.head.uri.path()[self.route.endpoint.path.len()..].trim_matches('/')
@@ -53,7 +63,12 @@ impl Call {
         workflow: &Arc<Workflow>,
         request: RunRequest,
     ) -> impl Future<Output = Result<Subscription, Failure>> {
-        self.route.runs.start(&self.route.settings, workflow, self.caller.clone(), request)
+        let arrival = Arrival {
+            address: Some(self.client_address()),
+            traceparent: self.head.headers.get(TRACEPARENT).and_then(|value| value.to_str().ok()),
+            memory: self.memory.clone(),
+        };
+        self.route.runs.start_arrival(&self.route.settings, workflow, self.caller.clone(), request, arrival)
     }
 
     /// Reads the body, within the route's cap, and hands it to `decode` without a byte order mark.
@@ -62,27 +77,40 @@ impl Call {
         decode: impl FnOnce(&[u8]) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         let body = self.read_body(self.route.endpoint.max_body).await?;
-        let is_small = body.len() <= INLINE_DECODE_BYTES;
-        let decode = move || decode(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body));
-        if is_small {
-            return decode();
-        }
-        tokio::task::spawn_blocking(decode).await.map_err(|_| Failure::internal())?
+        let (size, text) = (body.len(), body.clone());
+        let values = work_on(size, move || body::count_values(&text)).await?;
+        let patience = self.route.settings.limits.body_timeout;
+        self.memory = self.route.runs.admission().memory_for(body::weight(size, values), patience).await?;
+        work_on(size, move || decode(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body))).await
     }
 
     pub async fn read_body(&mut self, limit: usize) -> Result<Bytes, Failure> {
-        let too_large = || {
-            let limit = bytesize::ByteSize(limit as u64);
-            Failure::new(Code::TooLarge, format!("The request is larger than this endpoint's limit of {limit}."))
-        };
         let Some(body) = self.body.take() else { return Ok(Bytes::new()) };
-        if body.size_hint().lower() > limit as u64 {
-            return Err(too_large());
-        }
-        match Limited::new(body, limit).collect().await {
-            Ok(body) => Ok(body.to_bytes()),
-            Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
-            Err(_) => Err(Failure::bad_request("The request's body was cut off.")),
-        }
+        body::read(body, limit, self.route.settings.limits.body_timeout).await
     }
+
+    /// The last address in `X-Forwarded-For` that a known proxy vouches for, or else the peer's.
+    fn client_address(&self) -> IpAddr {
+        let lines = self.head.headers.get_all("x-forwarded-for").into_iter().rev();
+        let mut hops = lines.flat_map(|line| line.to_str().unwrap_or_default().rsplit(',')).map(str::trim);
+        let parse = |hop: &str| hop.parse().or_else(|_| hop.parse().map(|with_port: SocketAddr| with_port.ip())).ok();
+        let mut address = self.peer.to_canonical();
+        while self.route.settings.limits.is_proxy(address)
+            && let Some(earlier) = hops.next().and_then(parse)
+        {
+            address = earlier.to_canonical();
+        }
+        address
+    }
+}
+
+/// Does quick work here, and work on a large body on another thread.
+async fn work_on<T: Send + 'static>(
+    bytes: usize,
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    if bytes <= INLINE_DECODE_BYTES {
+        return work();
+    }
+    tokio::task::spawn_blocking(work).await.map_err(|_| Failure::internal())?
 }

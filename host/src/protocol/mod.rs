@@ -3,6 +3,7 @@
 pub mod a2ui;
 pub mod agui;
 pub mod aisdk;
+mod body;
 mod call;
 mod chat;
 pub mod copilotkit;

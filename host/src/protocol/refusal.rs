@@ -8,6 +8,7 @@ use serde_json::json;
 
 /// `{error, message}`, which is the shape that CopilotKit shows.
 pub fn refusal(failure: &Failure) -> Response {
+    crate::telemetry::count_refusal(failure.code);
     let status = match failure.code {
         Code::BadRequest => StatusCode::BAD_REQUEST,
         Code::Unauthorized => StatusCode::UNAUTHORIZED,

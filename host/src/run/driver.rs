@@ -5,15 +5,18 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use helix_exchange::{
-    Body, Caller, Code, Ending, Event, Exchange, Failure, OneLine, Outcome, Role, RunScope, Transcript, names,
+    Body, Caller, Code, Ending, Event, Exchange, Failure, Outcome, Role, RunScope, Transcript, names,
 };
+use tracing::Instrument;
 
-use super::admission::Ticket;
+use super::admission::{Ticket, shutting_down};
 use super::framer::{Answer, Framer};
 use super::live::{LiveRun, Opening};
 use super::thread::{self, Beginning, Turn};
 use super::{RunRequest, RunSettings, Runs};
 use crate::session::ThreadKey;
+use crate::surface::Action;
+use crate::telemetry::RunRecord;
 use crate::workflow::Workflow;
 
 pub struct Run {
@@ -44,26 +47,35 @@ impl Drop for Run {
 
 impl Run {
     /// What only beginning and ending need is boxed, so that an open stream does not hold it.
-    pub async fn drive(mut self, start: Box<Start>) {
+    pub async fn drive(mut self, start: Box<Start>, mut record: RunRecord) {
         let (live, settings) = (self.live.clone(), self.settings.clone());
         let limits = &settings.limits;
         let mut framer = Framer::new(live.clone(), limits.output.as_u64(), start.request.state.clone());
         let mut begun = None;
+        record.note_request(
+            start.caller.as_ref(),
+            &start.request.messages,
+            start.request.action.as_ref().map(Action::body),
+        );
+        let span = record.span().clone();
         let work = async {
             let exchange = Box::pin(self.begin(start, &mut framer, &mut begun)).await?;
-            self.workflow.run(exchange, &mut framer).await
+            self.workflow.run(exchange, &mut record.watch(&mut framer)).await
         };
         let end = tokio::select! {
             biased;
-            end = AssertUnwindSafe(work).catch_unwind() => Some(end.unwrap_or_else(|_| Err(Failure::internal()))),
+            end = AssertUnwindSafe(work.instrument(span)).catch_unwind() => Some(end.unwrap_or_else(|_| Err(Failure::internal()))),
             () = live.unwanted(limits.resume_grace) => None,
             () = tokio::time::sleep(limits.deadline) => {
                 let message = format!("The run took longer than its {:?} (`limits.deadline`).", limits.deadline);
                 Some(Err(Failure::new(Code::Deadline, message)))
             }
         };
-        Box::pin(self.end(framer.finish(end), begun)).await;
-        live.linger(limits.resume_grace).await;
+        let end = end.or_else(|| self.runs.admission.has_cut_off().then(|| Err(shutting_down())));
+        Box::pin(self.end(framer.finish(end), begun, record)).await;
+        if let Some(_place) = self.runs.admission.place_to_linger() {
+            live.linger(limits.resume_grace).await;
+        }
     }
 
     /// Reads the thread and its files, and makes the exchange. `begun` is set as soon as there is a turn to store.
@@ -107,8 +119,9 @@ impl Run {
     }
 
     /// Stores the turn, and only then tells the readers that the run has ended.
-    async fn end(&self, answer: Answer, begun: Option<(Turn, Arc<RunScope>)>) {
+    async fn end(&mut self, answer: Answer, begun: Option<(Turn, Arc<RunScope>)>, mut record: RunRecord) {
         let Answer { outcome, messages, state } = answer;
+        record.note_answer(&messages);
         let mut ending = Ending { outcome, usage: Vec::new(), stop_reason: None };
         if let Some((turn, scope)) = begun {
             (ending.usage, ending.stop_reason) = (scope.usage(), scope.stop_reason());
@@ -119,9 +132,9 @@ impl Run {
                 ending.outcome = Outcome::Failed(failure);
             }
         }
-        if let Outcome::Failed(Failure { code, message }) = &ending.outcome {
-            tracing::warn!(run = %self.live.run_id, workflow = %self.workflow.id, %code, "The run failed: {}", OneLine(message));
-        }
+        record.end(&self.workflow.id, &self.live.run_id, &self.live.thread_id, &ending);
+        // First, so that a client who sees the end can start its next run at once.
+        self.ticket.give_back();
         self.live.append(&mut vec![Event::Ended(Box::new(ending))]);
     }
 }

@@ -1,7 +1,9 @@
 //! A run, from admission to its one last event. It alone owns ids, order, the deadline and cancelling.
 
 mod admission;
+mod client;
 mod cluster;
+mod drain;
 mod driver;
 mod framer;
 mod live;
@@ -15,6 +17,9 @@ use std::sync::Arc;
 use helix_exchange::{Caller, Failure};
 use helix_sandbox::Sandbox;
 
+pub use admission::{Admission, Arrival, Room};
+pub use client::Client;
+pub use drain::holds_within;
 pub use live::{Opening, Subscription};
 pub use request::{Memory, RunRequest};
 pub use thread::{ThreadView, is_private, thread_key};
@@ -22,8 +27,8 @@ pub use thread::{ThreadView, is_private, thread_key};
 use crate::attachments::Attachments;
 use crate::config::HostLimits;
 use crate::session::{Store, ThreadKey};
+use crate::telemetry::RunRecord;
 use crate::workflow::Workflow;
-use admission::Admission;
 use cluster::Cluster;
 use registry::Registry;
 
@@ -45,12 +50,12 @@ pub struct RunSettings {
 }
 
 impl Runs {
-    pub fn new(max_runs: u32, sandbox: Arc<Sandbox>, store: Option<Arc<dyn Store>>) -> Arc<Self> {
+    pub fn new(room: Room, sandbox: Arc<Sandbox>, store: Option<Arc<dyn Store>>) -> Arc<Self> {
         let cluster = store.as_ref().and_then(Cluster::join);
-        Arc::new(Runs { admission: Admission::new(max_runs, sandbox), registry: Registry::default(), cluster, store })
+        Arc::new(Runs { admission: Admission::new(room, sandbox), registry: Registry::default(), cluster, store })
     }
 
-    /// Starts a run, or refuses it before anything has been sent.
+    /// Starts a run that did not come over HTTP.
     pub async fn start(
         self: &Arc<Self>,
         settings: &Arc<RunSettings>,
@@ -58,10 +63,23 @@ impl Runs {
         caller: Option<Caller>,
         request: RunRequest,
     ) -> Result<Subscription, Failure> {
+        self.start_arrival(settings, workflow, caller, request, Arrival::default()).await
+    }
+
+    /// Starts a run, or refuses it before anything has been sent.
+    pub async fn start_arrival(
+        self: &Arc<Self>,
+        settings: &Arc<RunSettings>,
+        workflow: &Arc<Workflow>,
+        caller: Option<Caller>,
+        request: RunRequest,
+        arrival: Arrival<'_>,
+    ) -> Result<Subscription, Failure> {
         request.validate()?;
         workflow.check_ready()?;
         let key = thread_key(caller.as_ref(), &request.thread_id);
-        let ticket = self.admission.admit(workflow)?;
+        let client = Client::of(caller.as_ref(), arrival.address);
+        let ticket = self.admission.admit(workflow, client, &settings.limits, arrival.memory)?;
         let (live, subscription) = live::LiveRun::new(&request);
         let replaced = self.registry.enter(&key, &live, request.exclusive)?;
         let run = driver::Run {
@@ -75,7 +93,8 @@ impl Runs {
         if let Some(cluster) = &self.cluster {
             Box::pin(cluster.enter(&run.key, &run.live, &request, &settings.limits)).await?;
         }
-        tokio::spawn(run.drive(Box::new(driver::Start { caller, request, replaced })));
+        let record = RunRecord::begin(&workflow.id, &request.run_id, &request.thread_id, arrival.traceparent);
+        tokio::spawn(run.drive(Box::new(driver::Start { caller, request, replaced }), record));
         Ok(subscription)
     }
 
@@ -103,6 +122,10 @@ impl Runs {
             Some(store) => Ok(store.load(key).await?.into()),
             None => Ok(ThreadView::default()),
         }
+    }
+
+    pub fn admission(&self) -> &Admission {
+        &self.admission
     }
 
     pub fn store(&self) -> Option<&Arc<dyn Store>> {

@@ -53,6 +53,10 @@ impl Registry {
         self.0.lock().get(key)?.iter().rfind(matches).cloned()
     }
 
+    pub fn stop_all(&self) {
+        self.0.lock().values().flatten().for_each(|run| run.stop());
+    }
+
     pub fn stop(&self, key: &ThreadKey, run_id: Option<&str>) -> bool {
         let threads = self.0.lock();
         let runs = threads.get(key).into_iter().flatten();

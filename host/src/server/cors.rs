@@ -1,6 +1,7 @@
 //! Which pages may call an endpoint.
 
 use axum::response::{IntoResponse, Response};
+use helix_exchange::{Code, Failure};
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 
 use crate::config::Endpoint;
@@ -40,4 +41,19 @@ pub fn allow(endpoint: &Endpoint, named_origin: Option<HeaderValue>, response: &
     response.extend(origin.map(|origin| (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin)));
     response.insert(header::ACCESS_CONTROL_ALLOW_CREDENTIALS, HeaderValue::from_static("true"));
     response.insert(header::VARY, HeaderValue::from_static("Origin"));
+}
+
+/// For a refusal that belongs to no endpoint.
+pub fn for_anyone(mut response: Response) -> Response {
+    response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
+    response
+}
+
+/// A plain-text POST or a GET needs no preflight, so CORS alone would let any page start a run.
+pub fn check_site(endpoint: &Endpoint, request: &HeaderMap) -> Result<(), Failure> {
+    let is_foreign = || request.get("sec-fetch-site").is_some_and(|site| site == "cross-site" || site == "same-site");
+    if endpoint.cors_origins.is_empty() || !is_foreign() || named_origin(endpoint, request).is_some() {
+        return Ok(());
+    }
+    Err(Failure::new(Code::Denied, "This page's origin is not among those in the endpoint's `corsOrigin`."))
 }

@@ -1,13 +1,17 @@
 //! The endpoints on one address.
 
 use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::response::Response;
-use http::{HeaderValue, Method, Request, header};
+use helix_exchange::{Code, Failure};
+use http::{Method, Request, header};
 use hyper::body::Incoming;
 
-use super::cors;
+use super::connections::Timeouts;
+use super::{cors, probe};
+use crate::config::HostLimits;
 use crate::protocol::{self, Call, Route};
 
 pub struct Router {
@@ -27,24 +31,41 @@ impl Router {
         ends.filter(|end| *end <= self.longest_path).find_map(|end| self.by_path.get(&path[..end]))
     }
 
-    pub fn handle(&self, request: Request<Incoming>) -> impl Future<Output = Response> + use<> {
-        let route = self.find(request.uri().path()).cloned();
-        async move {
-            let Some(route) = route else {
-                let mut response = protocol::refusal(&protocol::not_found());
-                response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
-                return response;
-            };
-            let (head, body) = request.into_parts();
-            let origin = cors::named_origin(&route.endpoint, &head.headers).cloned();
-            let mut response = if head.method == Method::OPTIONS {
-                cors::preflight(&head.headers)
-            } else {
-                let call = Call { route: route.clone(), caller: None, head, body: Some(body) };
-                protocol::handle(call).await.unwrap_or_else(|failure| protocol::refusal(&failure))
-            };
-            cors::allow(&route.endpoint, origin, response.headers_mut());
-            response
+    pub(super) async fn handle(&self, request: Request<Incoming>, peer: IpAddr) -> Response {
+        let path = request.uri().path();
+        if let Some(route) = self.by_path.values().next()
+            && !self.by_path.contains_key(path)
+            && let Some(response) = probe(path, &route.runs).await
+        {
+            return response;
         }
+        let Some(route) = self.find(path) else { return cors::for_anyone(protocol::refusal(&protocol::not_found())) };
+        let (head, body) = request.into_parts();
+        let origin = cors::named_origin(&route.endpoint, &head.headers).cloned();
+        let mut response = if head.method == Method::OPTIONS {
+            cors::preflight(&head.headers)
+        } else {
+            answer(Call::new(route.clone(), head, body, peer)).await.unwrap_or_else(|failure| refusal(route, &failure))
+        };
+        cors::allow(&route.endpoint, origin, response.headers_mut());
+        response
     }
+
+    pub(super) fn timeouts(&self) -> Timeouts {
+        let any = self.by_path.values().next();
+        any.map_or_else(|| (&HostLimits::default()).into(), |route| (&route.settings.limits).into())
+    }
+}
+
+async fn answer(call: Call) -> Result<Response, Failure> {
+    cors::check_site(&call.route.endpoint, &call.head.headers)?;
+    protocol::handle(call).await
+}
+
+fn refusal(route: &Route, failure: &Failure) -> Response {
+    let mut response = protocol::refusal(failure);
+    if let Some(wait) = route.settings.limits.run_interval().filter(|_| failure.code == Code::RateLimited) {
+        response.headers_mut().insert(header::RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).into());
+    }
+    response
 }

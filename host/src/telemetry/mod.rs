@@ -1,15 +1,33 @@
-//! What operators see: the log.
+//! What operators see: the log, the audit trail, metrics and traces.
 
-use std::io::IsTerminal;
+mod config;
+mod export;
+mod log;
+mod metrics;
+mod otlp;
+mod record;
+mod run_log;
+mod spans;
 
-use tracing_subscriber::EnvFilter;
+use std::sync::atomic::Ordering;
 
-pub fn init_log() {
-    let filter = EnvFilter::try_from_env("HELIX_LOG").unwrap_or_else(|_| EnvFilter::new("info,rmcp=warn"));
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
-    log.with_ansi(std::io::stderr().is_terminal()).init();
+pub use config::TelemetryConfig;
+pub use export::flush;
+pub use helix_sandbox::trace::TRACEPARENT;
+pub use log::init_log;
+pub use metrics::{Reading, count_refusal, metrics_text};
+pub use record::RunRecord;
+pub use run_log::RunLog;
+pub use spans::SpanContext;
+
+use crate::config::Mistake;
+
+/// Switches on what the settings ask for. Where traces go is fixed by the first call that names a place.
+pub fn start(config: &TelemetryConfig) -> Result<(), Mistake> {
+    if let Some(destination) = config.destination()? {
+        export::start(destination);
+        _ = helix_sandbox::trace::CURRENT.set(spans::current_traceparent);
+    }
+    record::AUDIT.store(config.audit, Ordering::Relaxed);
+    Ok(())
 }
-
-#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct TelemetryConfig {}

@@ -45,7 +45,9 @@ impl<S: Subscriber> Layer<S> for RunLogLayer {
             return;
         }
         let mut line = Map::from_iter([("level".into(), event.metadata().level().as_str().into())]);
-        event.record(&mut |field: &Field, value: &dyn Debug| _ = line.insert(field.name().into(), format!("{value:?}").into()));
+        event.record(&mut |field: &Field, value: &dyn Debug| {
+            _ = line.insert(field.name().into(), format!("{value:?}").into())
+        });
         let Some(Value::String(run)) = line.shift_remove("run") else { return };
         if let Some(lines) = WATCHED.lock().get_mut(&run).filter(|lines| lines.len() < MAX_WAITING_LINES) {
             lines.push(line.into());

@@ -79,6 +79,7 @@ impl Egress {
         }
         let mut headers = request.headers.clone();
         headers.remove(header::HOST);
+        headers.extend(crate::trace::traceparent());
         let client = grants.clients.for_url(&url, grant.private)?;
         let mut builder = client.request(request.method.clone(), url).headers(headers).headers(grant.headers.clone());
         let token = self.scope.caller.as_ref().and_then(|caller| caller.token.as_ref());
