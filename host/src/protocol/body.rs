@@ -26,24 +26,16 @@ static AS_IT_COMES: Semaphore = Semaphore::const_new(POOL_BYTES);
 /// Once that is spent, bodies line up here for all that they still need, so that some can always finish.
 static IN_ADVANCE: Semaphore = Semaphore::const_new(POOL_BYTES);
 
-/// A body, which gives its room back when the last of its `Bytes` is dropped.
+/// What a body holds of the two pools.
 #[derive(Default)]
-struct Buffer {
-    bytes: Vec<u8>,
+pub struct Room {
     so_far: Option<SemaphorePermit<'static>>,
     rest: Option<SemaphorePermit<'static>>,
 }
 
-impl AsRef<[u8]> for Buffer {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
-}
-
-impl Buffer {
+impl Room {
     /// `most` is the size that the body may reach.
-    async fn add(&mut self, piece: &[u8], most: usize, patience: Duration) -> Result<(), Failure> {
-        let size = self.bytes.len() + piece.len();
+    async fn grow_to(&mut self, size: usize, most: usize, patience: Duration) -> Result<(), Failure> {
         if size > SMALL_BYTES && self.rest.is_none() {
             let charged = self.so_far.as_ref().map_or(0, SemaphorePermit::num_permits);
             match (AS_IT_COMES.try_acquire_many((size - charged) as u32), &mut self.so_far) {
@@ -56,13 +48,12 @@ impl Buffer {
                 }
             }
         }
-        self.bytes.extend_from_slice(piece);
         Ok(())
     }
 }
 
 /// `patience` is how long the sender may pause, and how long the body may wait for room.
-pub async fn read(mut body: Incoming, limit: usize, patience: Duration) -> Result<Bytes, Failure> {
+pub async fn read(mut body: Incoming, limit: usize, patience: Duration, room: &mut Room) -> Result<Bytes, Failure> {
     let too_large = || {
         let limit = bytesize::ByteSize(limit as u64);
         Failure::new(Code::TooLarge, format!("The request is larger than this endpoint's limit of {limit}."))
@@ -71,7 +62,7 @@ pub async fn read(mut body: Incoming, limit: usize, patience: Duration) -> Resul
     if most > limit as u64 {
         return Err(too_large());
     }
-    let (mut buffer, mut time_left) = (Buffer::default(), patience);
+    let (mut buffer, mut time_left) = (Vec::new(), patience);
     while !body.is_end_stream() {
         let asked = Instant::now();
         let piece = match timeout(time_left, body.frame()).await {
@@ -80,17 +71,18 @@ pub async fn read(mut body: Incoming, limit: usize, patience: Duration) -> Resul
             Ok(Some(Ok(frame))) => frame.into_data().unwrap_or_default(),
             Ok(None) => break,
         };
-        if buffer.bytes.len() + piece.len() > limit {
+        if buffer.len() + piece.len() > limit {
             return Err(too_large());
         }
-        if body.is_end_stream() && buffer.bytes.is_empty() && piece.len() <= SMALL_BYTES {
+        if body.is_end_stream() && buffer.is_empty() && piece.len() <= SMALL_BYTES {
             return Ok(piece);
         }
         let earned = Duration::from_micros(piece.len() as u64 * 1_000_000 / SLOWEST_BYTES_PER_SECOND);
         time_left = (time_left.saturating_sub(asked.elapsed()) + earned).min(patience);
-        buffer.add(&piece, most as usize, patience).await?;
+        room.grow_to(buffer.len() + piece.len(), most as usize, patience).await?;
+        buffer.extend_from_slice(&piece);
     }
-    Ok(Bytes::from_owner(buffer))
+    Ok(buffer.into())
 }
 
 pub fn count_values(json: &[u8]) -> Result<usize, Failure> {

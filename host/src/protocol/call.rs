@@ -35,13 +35,15 @@ pub struct Call {
     pub head: http::request::Parts,
     pub body: Option<Incoming>,
     peer: IpAddr,
+    /// Room for the body as it came.
+    room: body::Room,
     /// Room for what a large body was decoded into, which its run then holds.
     memory: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 impl Call {
     pub fn new(route: Arc<Route>, head: http::request::Parts, body: Incoming, peer: IpAddr) -> Call {
-        Call { route, caller: None, head, body: Some(body), peer, memory: None }
+        Call { route, caller: None, head, body: Some(body), peer, room: Default::default(), memory: None }
     }
 
     /// The path below the endpoint's own, still percent-encoded, with no slash at either end.
@@ -81,12 +83,13 @@ impl Call {
         let values = work_on(size, move || body::count_values(&text)).await?;
         let patience = self.route.settings.limits.body_timeout;
         self.memory = self.route.runs.admission().memory_for(body::weight(size, values), patience).await?;
+        let _room = std::mem::take(&mut self.room);
         work_on(size, move || decode(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body))).await
     }
 
     pub async fn read_body(&mut self, limit: usize) -> Result<Bytes, Failure> {
         let Some(body) = self.body.take() else { return Ok(Bytes::new()) };
-        body::read(body, limit, self.route.settings.limits.body_timeout).await
+        body::read(body, limit, self.route.settings.limits.body_timeout, &mut self.room).await
     }
 
     /// The last address in `X-Forwarded-For` that a known proxy vouches for, or else the peer's.

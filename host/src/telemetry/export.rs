@@ -7,12 +7,11 @@ use std::time::Duration;
 use anyhow::ensure;
 use http::header::CONTENT_TYPE;
 use parking_lot::Mutex;
-use prost::Message;
 use tokio::sync::Notify;
 
 use super::config::Destination;
 use super::metrics::METRICS;
-use super::otlp::{Attribute, ExportRequest, Resource, ResourceSpans, Scope, ScopeSpans, Span, Value};
+use super::otlp::{Span, Value, export_request};
 use crate::model::http_client;
 
 /// Some 2 MB as protobuf, which is within what receivers take in one request.
@@ -80,14 +79,12 @@ impl Exporter {
 
     async fn send(&self, spans: Vec<Span>) -> anyhow::Result<()> {
         let Destination { url, headers, resource, .. } = &self.destination;
-        let attributes = resource.iter().map(|(key, value)| Attribute::new(key, Value::Text(value.to_string())));
-        let resource_spans = ResourceSpans {
-            resource: Resource { attributes: attributes.collect() },
-            scope_spans: ScopeSpans { scope: Scope { name: env!("CARGO_PKG_NAME").into() }, spans },
-        };
+        let resource = resource.iter().map(|(key, value)| (key.as_str(), Value::Text(value.to_string())));
+        let body = export_request(resource, &spans);
+        drop(spans);
         let request = http_client(url)?.post(url.clone()).headers(headers.clone()).timeout(TIMEOUT);
         let request = request.header(CONTENT_TYPE, "application/x-protobuf");
-        let response = request.body(ExportRequest { resource_spans }.encode_to_vec()).send().await;
+        let response = request.body(body).send().await;
         // The URL may hold a key.
         let status = response.map_err(reqwest::Error::without_url)?.status();
         ensure!(status.is_success(), "it answered {status}");

@@ -15,7 +15,7 @@ use tracing_subscriber::registry::LookupSpan;
 use tracing_subscriber::{Layer, Registry};
 
 use super::export::EXPORTER;
-use super::otlp::{self, Attribute, Value};
+use super::otlp::{self, Value};
 
 /// Names come from models and clients too, which could make them as long as they like.
 const MAX_TEXT_BYTES: usize = 256;
@@ -75,8 +75,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Spans {
         }
         let trace = open.parent.map_or_else(|| uuid::Uuid::new_v4().as_u128(), |parent| parent.trace);
         let own = SpanContext { trace, span: fastrand::u64(1..), is_sampled: true };
-        (open.span.trace_id, open.span.span_id) = (trace.to_be_bytes().into(), own.span.to_be_bytes().into());
-        open.span.parent_span_id = open.parent.map(|parent| parent.span.to_be_bytes().into()).unwrap_or_default();
+        (open.span.trace, open.span.id, open.span.parent) = (trace, own.span, open.parent.map(|parent| parent.span));
         let mut extensions = span.extensions_mut();
         extensions.insert(own);
         extensions.insert(open);
@@ -104,11 +103,9 @@ fn now() -> u64 {
 
 impl Open {
     fn set(&mut self, field: &Field, value: Value) {
-        if field.name() == "error.type" {
-            self.span.status = Some(otlp::Status { code: otlp::STATUS_ERROR });
-        }
-        self.span.attributes.retain(|earlier| earlier.key != field.name());
-        self.span.attributes.push(Attribute::new(field.name(), value));
+        self.span.has_failed |= field.name() == "error.type";
+        self.span.attributes.retain(|(earlier, _)| *earlier != field.name());
+        self.span.attributes.push((field.name(), value));
     }
 }
 
@@ -124,7 +121,7 @@ impl Visit for Open {
     }
 
     fn record_u64(&mut self, field: &Field, number: u64) {
-        self.set(field, Value::Integer(number.try_into().unwrap_or(i64::MAX)));
+        self.set(field, Value::Integer(number));
     }
 
     fn record_f64(&mut self, field: &Field, number: f64) {

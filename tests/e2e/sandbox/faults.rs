@@ -1,0 +1,114 @@
+//! One guest at a time.
+
+use serde_json::json;
+
+use super::{at_rest, metric, misbehave, under_way};
+use crate::support::*;
+
+async fn fails_and_leaves_no_trace(host: &TestHost, message: &str, code: &str, words: &str) {
+    let events = host.say(message).await;
+    let (given, explanation) = events.error();
+    assert!(given == code && explanation.contains(words), "{message:.40}: {given}: {explanation}");
+    assert!(!explanation.contains("wasm backtrace") && explanation.len() < 2200, "{explanation}");
+    at_rest(host).await;
+    assert_eq!(host.say("well").await.text(), "well");
+}
+
+#[tokio::test]
+async fn each_fault_ends_its_own_run_with_one_clear_error() {
+    let host = misbehave("limits: { memory: 48MiB, cpu: 2s }").and("limits: { output: 2MiB }").start().await;
+    for (message, code, words) in [
+        ("trap", "guest_trap", "crashed"),
+        ("recurse", "guest_trap", "stack"),
+        ("alloc", "memory_limit", "48 MiB"),
+        ("spin", "cpu_limit", "limits.cpu"),
+        ("flood 65536", "output_limit", "limits.output"),
+        ("huge 1048577", "output_limit", "1 MiB"),
+        ("huge", "output_limit", "4 MiB"),
+        ("close", "invalid_output", "before it was done"),
+        ("leak handles", "guest_trap", "crashed"),
+        ("leak resources", "guest_trap", "crashed"),
+        ("leak files", "output_limit", "16 files"),
+    ] {
+        fails_and_leaves_no_trace(&host, message, code, words).await;
+    }
+    assert_eq!(host.say("huge 1048576").await.text().len(), 1 << 20);
+    assert_eq!(host.say("trap").await.deltas(), ["par"]);
+    assert!(metric(&host, "helix_guest_cpu_seconds_total").await >= 2.0);
+}
+
+#[tokio::test]
+async fn empty_chunks_count_towards_the_output() {
+    let host = misbehave("").and("limits: { output: 8KiB }").start().await;
+    fails_and_leaves_no_trace(&host, "flood 0", "output_limit", "limits.output").await;
+}
+
+#[tokio::test]
+async fn invalid_output_is_named_and_never_sent() {
+    let host = misbehave("").start().await;
+    let call = json!({ "tool-call": { "id": "c", "name": "f", "arguments": "{}" } });
+    for (chunks, words) in [
+        (json!([{ "json": "{" }]), "invalid JSON"),
+        (json!([{ "state": format!("{}{}", "[".repeat(65), "]".repeat(65)) }]), "64 levels"),
+        (json!([{ "state": format!("[{}0]", "0,".repeat(100_000)) }]), "100000 values"),
+        (json!([{ "state-patch": json!("x".repeat(50_000)).to_string() }]), "invalid state patch"),
+        (json!([{ "state-patch": [{ "op": "remove", "path": "/none" }] }]), "does not apply"),
+        (json!([{ "surface": [] }]), "invalid surface"),
+        (json!([{ "step-finished": "never begun" }]), "not open"),
+        (json!([{ "tool-result": { "call-id": "c", "content": "" } }]), "no open tool call"),
+        (json!([call, call]), "twice"),
+    ] {
+        fails_and_leaves_no_trace(&host, &format!("chunks {chunks}"), "invalid_output", words).await;
+    }
+    assert_eq!(host.say(r#"chunks [{"text": "a"}, "done", {"text": "b"}, "trap"]"#).await.text(), "a");
+}
+
+#[tokio::test]
+async fn the_deadline_ends_a_guest_that_only_waits() {
+    let host = misbehave("").and("limits: { deadline: 2s }").start().await;
+    assert_eq!(host.say("sleep").await.error().0, "deadline");
+    at_rest(&host).await;
+}
+
+#[tokio::test]
+async fn a_client_that_leaves_frees_its_guest_whatever_that_is_doing() {
+    let host = misbehave("limits: { cpu: 1h }").start().await;
+    for message in ["spin", "sleep", "flood", "hold 32"] {
+        let stream = under_way(&host, message).await;
+        assert_eq!(metric(&host, "helix_slots_active").await, 1.0);
+        drop(stream);
+        at_rest(&host).await;
+    }
+}
+
+#[tokio::test]
+async fn a_client_that_leaves_a_relayed_answer_closes_the_silent_model() {
+    let model = ScriptedModel::start(|_| Script::new().token("a").hang()).await;
+    let host = Setup::agent(&model, "").start().await;
+    let stream = under_way(&host, "hi").await;
+    super::falls_to(&host, "helix_slots_active", 0.0).await;
+    assert_eq!(metric(&host, "helix_runs_active").await, 1.0);
+    drop(stream);
+    eventually("the model's connection to close", async || model.open_replies() == 0).await;
+    at_rest(&host).await;
+}
+
+#[tokio::test]
+async fn a_guest_cannot_flood_or_forge_the_log() {
+    let host = misbehave("").start().await;
+    assert_eq!(host.say("log").await.text(), "logged");
+    let log = host.log();
+    assert_eq!(log.lines().filter(|line| line.contains("pipeline=wasm://misbehave")).count(), 201);
+    assert!(log.contains(r"forged\nERROR") && log.contains("printed 0") && !log.contains('\u{1b}'));
+    assert!(log.lines().all(|line| line.len() < 4500));
+}
+
+#[tokio::test]
+async fn a_guest_sees_nothing_of_the_machine_or_of_the_http_request() {
+    let host = misbehave("").env("OPENAI_API_KEY", "sk-secret").start().await;
+    let request = client().post(host.url("/")).bearer_auth("secret").header("cookie", "a=secret");
+    let seen = Stream::new(request.json(&super::saying("snoop")).send().await.unwrap()).await.finish().await.json();
+    assert_eq!([&seen["environment"], &seen["arguments"], &seen["folders"]], [0, 0, 0]);
+    assert_eq!(seen["listens"], false);
+    assert!(!seen.to_string().contains("secret"));
+}
