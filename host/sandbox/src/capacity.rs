@@ -17,6 +17,9 @@ pub const BASE_MEMORY: usize = 2 << 20;
 /// A guest that calls another holds its own slot meanwhile, so an endless wait could deadlock.
 const NESTED_WAIT: Duration = Duration::from_secs(5);
 
+/// Tool calls and parses are short, so this many serve a host of any size.
+const MAX_KEPT_FOR_CALLS: usize = 256;
+
 /// Nobody may hold more than this many times what is still free. Alone, a pipeline gets 94% of a
 /// resource, so a host with one agent loses little; the rest waits for whoever comes next.
 const SHARE_OF_FREE: usize = 16;
@@ -53,7 +56,11 @@ impl Capacity {
     /// A slot for the first guest of a run that can lead to these pipelines. A sixteenth of the slots is
     /// kept from new runs, so that runs already under way can call their tools and parse their files.
     pub fn admit<'a>(&self, pipelines: impl IntoIterator<Item = &'a str>) -> Result<OwnedSemaphorePermit, Failure> {
-        let free = self.slots.available_permits().saturating_sub(self.total / 16).min(self.free_memory() / BASE_MEMORY);
+        let free = self
+            .slots
+            .available_permits()
+            .saturating_sub((self.total / 16).min(MAX_KEPT_FOR_CALLS))
+            .min(self.free_memory() / BASE_MEMORY);
         if free == 0 {
             return Err(full());
         }

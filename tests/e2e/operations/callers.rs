@@ -1,5 +1,6 @@
 //! Limits on one caller, and who counts as one.
 
+use super::{KEYS, signed_in};
 use crate::sandbox::{at_rest, misbehave, refusal, saying, under_way};
 use crate::support::*;
 
@@ -53,10 +54,8 @@ async fn a_client_that_is_no_proxy_cannot_choose_its_address() {
 
 #[tokio::test]
 async fn signed_in_callers_are_counted_apart_at_one_address() {
-    let keys = ["ann", "bob"].map(|id| format!("{id}-key-0123456789abcdef0123456789abcdef"));
-    let auth = format!("auth: {{ api-keys: [{{ id: ann, key: {} }}, {{ id: bob, key: {} }}] }}", keys[0], keys[1]);
-    let host = misbehave("").and(&auth).and("limits: { runs-per-minute: 1 }").start().await;
-    for (key, status) in [(&keys[0], 200), (&keys[1], 200), (&keys[0], 429)] {
+    let host = signed_in().and("limits: { runs-per-minute: 1 }").start().await;
+    for (key, status) in [(KEYS[0], 200), (KEYS[1], 200), (KEYS[0], 429)] {
         assert_eq!(with_header(&host, "x-api-key", key, "hi").await.status(), status);
     }
 }

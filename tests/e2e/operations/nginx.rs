@@ -27,10 +27,12 @@ async fn tokens_arrive_one_by_one_over_tls_and_leaving_ends_the_run() {
     let site = site.replace("127.0.0.1:4100", &format!("127.0.0.1:{}", host.setup.port));
     let site = site.replace("listen 443", &format!("listen 127.0.0.1:{port}"));
     let site = site.replace("/etc/ssl/helix/", &folder).replace("/var/log/nginx/", &folder);
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|it| format!("{it}_temp_path {it};")).concat();
+    let temporary =
+        ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|it| format!("{it}_temp_path {it};")).concat();
     let whole = format!("daemon off; master_process off; pid pid; events {{}} http {{ {temporary} {site} }}");
     std::fs::write(host.setup.path("nginx.conf"), whole).unwrap();
-    let nginx = Command::new("nginx").args(["-e", "stderr", "-p", &folder, "-c", "nginx.conf"]).kill_on_drop(true).spawn();
+    let nginx =
+        Command::new("nginx").args(["-e", "stderr", "-p", &folder, "-c", "nginx.conf"]).kill_on_drop(true).spawn();
     let _nginx = nginx.expect("nginx is not installed");
     eventually("nginx", async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok()).await;
 

@@ -54,7 +54,9 @@ async fn audit_logs_each_prompt_and_answer() {
     let audit = lines.iter().filter(|line| line["target"] == "audit");
     let audit: Vec<_> = audit.map(|line| fields.map(|field| line[field].as_str().unwrap())).collect();
     assert_eq!(audit, [["success", "one\n\"two\"", "one\n\"two\""], ["failed", "trap", "par"]]);
-    assert!(lines.iter().any(|line| line["code"] == "guest_trap" && line["level"] == "WARN" && line["run"].is_string()));
+    assert!(
+        lines.iter().any(|line| line["code"] == "guest_trap" && line["level"] == "WARN" && line["run"].is_string())
+    );
 }
 
 #[tokio::test]

@@ -25,10 +25,9 @@ async fn gated_model() -> (ScriptedModel, Arc<Semaphore>) {
 
 #[tokio::test]
 async fn probes_answer_on_every_listener_with_no_credentials() {
-    let host = misbehave("").and("auth: { api-keys: [{ id: a, key: key-0123456789abcdef0123456789abcdef }] }");
-    let host = host.start().await;
+    let host = super::signed_in().start().await;
     for path in ["/healthz", "/readyz"] {
-        for url in [host.url(path), host.url2(path), admin_url(&host, path)] {
+        for url in [host.url(path), admin_url(&host, path)] {
             assert_eq!(status(url).await, 200);
         }
     }

@@ -98,7 +98,8 @@ async fn an_agents_run_is_one_tree_inside_the_callers_trace() {
     eventually("the trace", async || receiver.spans().len() == 6).await;
 
     let spans = receiver.spans();
-    let parent = |span: &Span| spans.iter().find(|it| it.id == span.parent).map_or(span.parent.clone(), |it| it.name.clone());
+    let parent =
+        |span: &Span| spans.iter().find(|it| it.id == span.parent).map_or(span.parent.clone(), |it| it.name.clone());
     let mut tree: Vec<_> = spans.iter().map(|span| format!("{} < {}", span.name, parent(span))).collect();
     tree.sort();
     let expected = [

@@ -58,7 +58,8 @@ pub async fn falls_to(host: &TestHost, series: &str, level: f64) {
 
 /// Waits until every run, slot and byte has been given back.
 pub async fn at_rest(host: &TestHost) {
-    for series in ["helix_runs_active", "helix_slots_active", "helix_guest_memory_bytes", "helix_request_memory_bytes"] {
+    for series in ["helix_runs_active", "helix_slots_active", "helix_guest_memory_bytes", "helix_request_memory_bytes"]
+    {
         falls_to(host, series, 0.0).await;
     }
 }

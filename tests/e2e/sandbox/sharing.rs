@@ -69,7 +69,9 @@ async fn a_nested_call_that_finds_no_slot_fails_and_does_not_deadlock() {
     let call = Script::new().tool_call("c", "misbehave", serde_json::json!({ "message": "hi" })).finish();
     let model = ScriptedModel::playing([call, Script::says(["sorry"])]).await;
     let host = Setup::agent(&model, "tools: [{ target: 'direct://misbehave' }]")
-        .and("- { id: tool, description: A tool, trigger: { uri: 'direct://misbehave' }, steps: [target: 'wasm://it'] }")
+        .and(
+            "- { id: tool, description: A tool, trigger: { uri: 'direct://misbehave' }, steps: [target: 'wasm://it'] }",
+        )
         .and("pipelines: [{ id: it, source: '${GUESTS}/misbehave.wasm' }]\nlimits: { instances: 1 }");
     let host = host.start().await;
     assert_eq!(host.say("hi").await.text(), "sorry");
