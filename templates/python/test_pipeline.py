@@ -2,7 +2,6 @@ import unittest
 
 from helix import Exchange
 from helix.testing import Host
-
 from pipeline import run
 
 

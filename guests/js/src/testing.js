@@ -106,7 +106,8 @@ export class Host {
         available: async () =>
           Object.keys(tools).map((name) => TOOL.lower({ name, description: "", parameters: { type: "object" } })),
         answered: async () => [],
-        call: (call) => reply(() => [toolResult(call.id, () => (tools[call.name] ?? deny)(JSON.parse(call.arguments)))]),
+        call: (call) =>
+          reply(() => [toolResult(call.id, () => (tools[call.name] ?? deny)(JSON.parse(call.arguments)))]),
       },
       transcript: { messages: () => many(MESSAGE).lower(transcript) },
       files: {
@@ -150,8 +151,8 @@ function reply(answer) {
  * @param {Untyped} request
  */
 function chat(model, request) {
-  const { messages, tools } = request;
-  const source = reply(() => model({ ...request, messages: many(MESSAGE).lift(messages), tools: many(TOOL).lift(tools) }));
+  const [messages, tools] = [many(MESSAGE).lift(request.messages), many(TOOL).lift(request.tools)];
+  const source = reply(() => model({ ...request, messages, tools }));
   /** @param {string} tag */
   const all = (tag) => source.chunks.filter((chunk) => chunk.tag === tag).map((chunk) => chunk.val);
   const [[failure], toolCalls] = [all("error"), all("tool-call")];

@@ -1,4 +1,5 @@
 //! The `helix:pipeline` world, as wit-bindgen generates it.
+#![expect(clippy::too_many_arguments, reason = "the generated export takes a flattened record")]
 
 wit_bindgen::generate!({
     path: "../../wit",

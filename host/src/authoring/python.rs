@@ -10,7 +10,8 @@ const REQUIREMENTS: &str = "requirements.txt";
 
 /// A component holds exactly the modules that importing the pipeline loads, so they tell what it can use.
 const LIST_MODULES: &str = "import sys
-if sys.version_info < (3, 11): sys.exit('The SDK needs Python 3.11 or later. Delete .venv, and build with a newer python3.')
+if sys.version_info < (3, 11):
+    sys.exit('The SDK needs Python 3.11 or later. Delete .venv, and build with a newer python3.')
 import pipeline
 print('', *sys.modules, sep='\\n')";
 

@@ -9,7 +9,10 @@ const OK = { tag: "ok", val: null };
 
 /**
  * @param {string} url
- * @param {{ method?: string, headers?: Record<string, string> | [string, string][], body?: string | Uint8Array }} options
+ * @param {object} options
+ * @param {string} [options.method]
+ * @param {Record<string, string> | [string, string][]} [options.headers]
+ * @param {string | Uint8Array} [options.body]
  */
 export async function fetch(url, { method = "GET", headers = {}, body } = {}) {
   const [, scheme, authority, path] = URL_PARTS.exec(String(url).toWellFormed()) ?? [];

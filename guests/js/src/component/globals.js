@@ -27,7 +27,7 @@ const logAt =
 const timers = new Map();
 let lastTimer = 0;
 
-/** @type {(repeats: boolean) => (callback: (...values: unknown[]) => void, delay?: number, ...values: unknown[]) => number} */
+/** @type {(repeats: boolean) => (callback: Function, delay?: number, ...values: unknown[]) => number} */
 const timer =
   (repeats) =>
   (callback, delay = 0, ...values) => {
@@ -76,7 +76,13 @@ const seededAtBuild = Math.random;
 Math.random = () => (host.random ? Number(host.random.getRandomU64() >> 11n) / 2 ** 53 : seededAtBuild());
 
 Object.assign(globalThis, {
-  console: { debug: logAt("debug"), log: logAt("info"), info: logAt("info"), warn: logAt("warn"), error: logAt("error") },
+  console: {
+    debug: logAt("debug"),
+    log: logAt("info"),
+    info: logAt("info"),
+    warn: logAt("warn"),
+    error: logAt("error"),
+  },
   crypto: { getRandomValues, randomUUID },
   setTimeout: timer(false),
   setInterval: timer(true),

@@ -1,4 +1,4 @@
-/** `TextEncoder` and `TextDecoder` for UTF-8, on the engine's own URI functions. A "binary" string has a byte a unit. */
+/** `TextEncoder` and `TextDecoder` for UTF-8, on the engine's URI functions. A "binary" string has a byte a unit. */
 
 /** Well under the engine's limit on the arguments of one call. */
 const BYTES_PER_CALL = 8192;

@@ -39,7 +39,7 @@ impl Redactor {
     }
 }
 
-/// Letters count as far as Cyrillic. Later scripts include those without spaces, where a sentence would pass for a name.
+/// Letters count as far as Cyrillic. Some later scripts have no spaces, so a sentence would pass for a name.
 fn in_address(character: char) -> bool {
     character.is_alphanumeric() && character < '\u{530}' || "._%+-'".contains(character)
 }
