@@ -3,6 +3,7 @@
 mod anthropic;
 mod conversation;
 mod failures;
+mod grants;
 mod openai;
 mod providers;
 mod real;
