@@ -117,6 +117,7 @@ async fn send(model: &Model, prompt: &Prompt, sending: Sending) -> Result<Respon
     };
     let mut request = Request::new(Method::POST, provider.url.clone());
     *request.headers_mut() = model.headers.clone();
+    super::trace::attempt(model, request.headers_mut());
     *request.body_mut() = Some(body?.into());
     let client = http_client(&provider.url)?;
     let exchange = async {

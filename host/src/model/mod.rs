@@ -11,6 +11,7 @@ mod openai;
 mod prompt;
 mod provider;
 mod sse;
+mod trace;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -97,7 +98,7 @@ impl Models {
         });
         let scope = scope.clone();
         Reply::spawn_turn(move |out| match admitted {
-            Ok(chain) => Box::pin(call::chat(chain, scope, request, out)),
+            Ok(chain) => trace::with_span(Box::pin(call::chat(chain, scope, request, out))),
             Err(failure) => Box::pin(async { Err(failure) }),
         })
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use helix_exchange::{Body, Chunk, Exchange, Failure, Interrupt, Sink, ToolCall, ToolResult, Transcript};
 use serde_json::Value;
+use tracing::Instrument;
 
 use super::approvals::{Approvals, Verdict};
 use super::arguments::{self, Arguments};
@@ -43,9 +44,11 @@ impl<'a> Call<'a> {
         self.exchange.scope.calls.spend(1)?;
         let call_id = call.id.clone();
         let mut output = ToolOutput::new(out);
-        let is_error = match self.attempt(call, &mut output).await {
+        let span = super::trace::span(&call);
+        let is_error = match self.attempt(call, &mut output).instrument(span.clone()).await {
             Ok(()) => false,
             Err(Stop::Failed(reason)) => {
+                span.record("error.type", "tool_error");
                 output.fail(&reason);
                 true
             }

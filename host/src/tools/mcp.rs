@@ -99,7 +99,11 @@ impl McpServer {
     pub async fn call(&self, scope: &RunScope, name: &str, arguments: Arguments) -> Result<String, String> {
         let identity = self.identity(scope)?;
         let connection = self.connection(&identity).await.map_err(|error| self.give_up(&identity, scope, &error))?;
-        let request = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
+        let mut request = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
+        // In `_meta`, since a connection's headers are shared by many runs.
+        if let Some((_, traceparent)) = helix_sandbox::trace::traceparent() {
+            rmcp::model::RequestParamsMeta::set_traceparent(&mut request, traceparent.to_str().unwrap_or_default());
+        }
         match connection.client.call_tool_once(request).await {
             Ok(CallToolResponse::Complete(result)) if result.is_error == Some(true) => Err(text_of(&result)),
             Ok(CallToolResponse::Complete(result)) => Ok(text_of(&result)),

@@ -9,6 +9,7 @@ mod entry;
 mod mcp;
 mod offer;
 mod output;
+mod trace;
 
 use std::collections::HashSet;
 use std::sync::Arc;
