@@ -9,14 +9,15 @@ use crate::support::*;
 /// The README and every page under `docs/`, with their text.
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = std::fs::read_dir(project_root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([project_root().join("README.md")]);
+    let pages =
+        docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([project_root().join("README.md")]);
     pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
 #[tokio::test]
 async fn every_yaml_example_is_a_valid_configuration() {
-    let [example, component, variable] =
-        [r"(?s)```yaml\n(.*?)```", r"\./([\w-]+\.wasm)", r"\$\{([A-Z_]+)\}"].map(|pattern| Regex::new(pattern).unwrap());
+    let [example, component, variable] = [r"(?s)```yaml\n(.*?)```", r"\./([\w-]+\.wasm)", r"\$\{([A-Z_]+)\}"]
+        .map(|pattern| Regex::new(pattern).unwrap());
     let mut count = 0;
     for (page, text) in pages() {
         for yaml in example.captures_iter(&text).map(|found| found[1].to_owned()) {

@@ -18,7 +18,8 @@ async fn assert_works_by_itself(binary: &Path) {
 #[tokio::test]
 #[ignore = "builds a release: make test-all"]
 async fn from_the_archive() {
-    let archive = succeeds(Command::new("make").args(["--silent", "dist"]).current_dir(project_root()).output().unwrap());
+    let archive =
+        succeeds(Command::new("make").args(["--silent", "dist"]).current_dir(project_root()).output().unwrap());
     let archive = project_root().join(archive.lines().last().unwrap());
     let folder = TempDir::new().unwrap();
     let mut tar = Command::new("tar");
@@ -34,7 +35,11 @@ async fn with_cargo_from_git() {
     let folder = TempDir::new().unwrap();
     let mut cargo = Command::new("cargo");
     cargo.args(["install", "--locked", "--debug", "--git", &format!("file://{}", project_root().display())]);
-    cargo.arg("--root").arg(folder.path()).arg("--target-dir").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"));
+    cargo
+        .arg("--root")
+        .arg(folder.path())
+        .arg("--target-dir")
+        .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"));
     succeeds(cargo.current_dir(&folder).output().unwrap());
     assert_works_by_itself(&folder.path().join("bin/helix-wasm-host")).await;
 }

@@ -11,7 +11,7 @@ use helix_exchange::{
 use helix_sandbox::egress;
 
 use super::pipeline::described_as;
-use super::{Target, steps};
+use super::{Target, chain};
 use crate::config::{HttpGrant, Located, Mistake, TargetUri, Text};
 use crate::model::{Models, header_map};
 use crate::tools::{Targets, Toolbox};
@@ -57,7 +57,7 @@ impl Capabilities for Grants {
         }
         match target {
             Target::Workflow(workflow) if !wait => {
-                let queued = steps::enqueue(&workflow, exchange);
+                let queued = chain::enqueue(&workflow, exchange);
                 Reply::spawn(|_| Box::pin(async { queued }))
             }
             target => Reply::spawn(|out| Box::pin(async move { target.run(exchange, out).await })),

@@ -3,20 +3,15 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use helix_sandbox::{Profile, egress};
-use serde_json::json;
-use tokio::sync::Semaphore;
+use helix_sandbox::egress;
 
-use super::grants::{Grants, ToolTargets, http_grant};
-use super::steps::{Step, any_gives_a_body};
-use super::{GuestSlot, Pipeline, Queue, Target, Workflow, compile};
+use super::steps::Step;
+use super::{GuestSlot, Queue, Target, Workflow, compile};
 use crate::auth::Auth;
 use crate::config::{
-    self, AgentConfig, Allow, Config, Endpoint, Mistake, PipelineConfig, PipelineLimits, Protocol, TargetUri, Text,
-    Trigger, WorkflowConfig,
+    self, AgentConfig, Config, Endpoint, Mistake, PipelineConfig, Protocol, TargetUri, Text, Trigger, WorkflowConfig,
 };
-use crate::model::{ModelConfig, Providers};
-use crate::tools::{ToolConfig, ToolOptions, Toolbox};
+use crate::model::Providers;
 
 /// Each level of calls takes stack while a run is polled; real configurations use three or four.
 const MAX_NESTING: usize = 32;
@@ -104,10 +99,10 @@ enum Declared<'a> {
     Workflow(&'a WorkflowConfig, Option<config::Queue>),
 }
 
-struct Linker<'a, 'e> {
-    config: &'a Config,
-    environment: &'e Environment,
-    providers: Providers,
+pub(super) struct Linker<'a, 'e> {
+    pub config: &'a Config,
+    pub environment: &'e Environment,
+    pub providers: Providers,
     declared: HashMap<String, Declared<'a>>,
     /// With how many levels of calls each one makes.
     built: HashMap<String, (Target, usize)>,
@@ -225,137 +220,10 @@ impl<'a> Linker<'a, '_> {
         Ok(Workflow { queue, description, ..Workflow::new(config.id.as_str(), steps, on_error) })
     }
 
-    fn agent(&mut self, name: &str, agent: &AgentConfig) -> Result<Pipeline, Mistake> {
-        let config = json!({
-            "system-prompt": agent.system_prompt.as_ref().map(Text::as_str),
-            "max-steps": agent.max_steps,
-            "context-tokens": agent.context_tokens,
-            "has-tools": !agent.tools.is_empty(),
-        });
-        let entry = Entry {
-            id: &agent.id,
-            code: self.environment.agent.clone(),
-            config,
-            model: Some(&agent.model),
-            tools: &agent.tools,
-            tool_options: ToolOptions { draw: agent.draw.unwrap_or(true), media: agent.media.clone() },
-            allow: &Allow::default(),
-            limits: &agent.limits,
-        };
-        let description = agent.description.as_ref().map(ToString::to_string);
-        Ok(Pipeline { is_agent: true, description, ..self.guest(name, entry)? })
-    }
-
-    fn pipeline(&mut self, name: &str, pipeline: &PipelineConfig) -> Result<Pipeline, Mistake> {
-        let entry = Entry {
-            id: &pipeline.id,
-            code: self.environment.pipelines[pipeline.id.as_str()].clone(),
-            config: pipeline.config.as_ref().map_or(json!({}), |config| config.0.clone()),
-            model: pipeline.model.as_ref(),
-            tools: &pipeline.tools,
-            tool_options: ToolOptions { draw: false, media: pipeline.media.clone() },
-            allow: &pipeline.allow,
-            limits: &pipeline.limits,
-        };
-        self.guest(name, entry)
-    }
-
-    fn guest(&mut self, name: &str, entry: Entry<'_>) -> Result<Pipeline, Mistake> {
-        let (host, limits) = (&self.config.limits, entry.limits);
-        if limits.deadline > Some(host.deadline) || limits.tokens > Some(host.tokens) {
-            let message =
-                "its `deadline` or `tokens` is above what any run gets; raise that in the top-level `limits:` too";
-            return Err(entry.id.mistake(message));
-        }
-        let routes = entry.allow.routes.iter().map(|uri| self.grant(uri)).collect::<Result<_, _>>()?;
-        let tools = entry.tools.iter().filter_map(ToolConfig::target);
-        let tools = tools.map(|uri| Ok((uri.to_string(), self.grant(uri)?.1))).collect::<Result<_, Mistake>>()?;
-        let grants = Grants {
-            owner: name.to_owned(),
-            models: self.providers.models(entry.model, &entry.allow.models)?,
-            token_limit: limits.tokens,
-            routes,
-            toolbox: Arc::new(Toolbox::new(name, entry.tools, entry.tool_options)?),
-            tool_targets: Arc::new(ToolTargets(tools)),
-        };
-        let profile = Profile {
-            name: name.to_owned(),
-            config: entry.config.to_string(),
-            memory: limits.memory.unwrap_or(host.memory).as_u64() as usize,
-            cpu: limits.cpu.unwrap_or(host.cpu),
-            capabilities: Arc::new(grants),
-            egress: egress::Grants {
-                origins: entry.allow.http.iter().map(http_grant).collect::<Result<_, _>>()?,
-                clients: self.environment.http_clients.clone(),
-            },
-        };
-        Ok(Pipeline {
-            code: entry.code,
-            profile: Arc::new(profile),
-            is_agent: false,
-            description: None,
-            deadline: limits.deadline,
-            runs: limits.runs.map(|runs| Arc::new(Semaphore::new(runs as usize))),
-            described: Default::default(),
-        })
-    }
-
-    fn grant(&mut self, uri: &Text) -> Result<(String, Target), Mistake> {
+    pub fn grant(&mut self, uri: &Text) -> Result<(String, Target), Mistake> {
         let name = TargetUri::parse(uri)?.name;
         let target = self.resolve(&name, uri)?;
         self.granted.insert(name.clone());
         Ok((name, target))
-    }
-}
-
-/// What an agent's entry and a pipeline's have in common.
-struct Entry<'a> {
-    id: &'a Text,
-    code: GuestSlot,
-    config: serde_json::Value,
-    model: Option<&'a ModelConfig>,
-    tools: &'a [ToolConfig],
-    tool_options: ToolOptions,
-    allow: &'a Allow,
-    limits: &'a PipelineLimits,
-}
-
-impl Workflow {
-    fn new(id: &str, steps: Vec<Step>, on_error: Vec<Step>) -> Workflow {
-        let (mut pipelines, mut certain_pipelines) = (Vec::new(), Vec::new());
-        find_pipelines(&steps, false, &mut pipelines);
-        if on_error.is_empty() {
-            find_pipelines(&steps, true, &mut certain_pipelines);
-        }
-        Workflow {
-            id: id.to_owned(),
-            description: None,
-            gives_a_body: any_gives_a_body(&steps) || any_gives_a_body(&on_error),
-            steps,
-            on_error,
-            queue: None,
-            pipelines,
-            certain_pipelines,
-        }
-    }
-}
-
-fn find_pipelines(steps: &[Step], only_certain: bool, found: &mut Vec<Arc<Pipeline>>) {
-    for step in steps {
-        let called = match step {
-            Step::Call(Target::Pipeline(pipeline)) => std::slice::from_ref(pipeline),
-            Step::Call(Target::Workflow(workflow)) if only_certain => &workflow.certain_pipelines,
-            Step::Call(Target::Workflow(workflow)) => &workflow.pipelines,
-            Step::Choice(branches) if !only_certain => {
-                branches.iter().for_each(|(_, steps)| find_pipelines(steps, only_certain, found));
-                continue;
-            }
-            _ => continue,
-        };
-        for pipeline in called {
-            if !found.iter().any(|known| Arc::ptr_eq(known, pipeline)) {
-                found.push(pipeline.clone());
-            }
-        }
     }
 }
