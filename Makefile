@@ -1,35 +1,75 @@
-WASM := target/wasm/wasm32-wasip2/release
-NPM_FOLDERS := $(dir $(shell git ls-files '*package-lock.json' 2>/dev/null))
+BINARY := target/release/helix-wasm-host
+GUEST_FLAGS := --locked --target wasm32-wasip2 --target-dir ../target/wasm
+PYTHON := target/python/bin/python
+# The benchmark's peers are large, and no test needs them.
+NPM_LOCKS := $(wildcard package-lock.json examples/*/package-lock.json playground/*/package-lock.json \
+	tests/*/package-lock.json tests/*/*/package-lock.json)
+NODE_MODULES := $(NPM_LOCKS:package-lock.json=node_modules)
+DIST := helix-wasm-host-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell rustc --print host-tuple)
 
-.PHONY: help build guests run test test-all lint wasm-target
+.PHONY: help build guests run test test-all lint dist bench bench-wide wasm-target
 
 help: ## List these commands
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
 
-build: guests ## Build target/release/helix-wasm-host, and every guest as target/guests/NAME.wasm
+build: guests ## Build target/release/helix-wasm-host, and the example and test guests as target/guests/NAME.wasm
 	cargo build --release --locked
 
-guests: wasm-target
-	cd guests && cargo build --release --target wasm32-wasip2 --target-dir ../target/wasm \
-		--workspace --exclude agent --exclude documents
-	@mkdir -p target/guests
-	@for folder in guests/examples/* guests/tests/*; do \
-		name=$${folder##*/}; built=$(WASM)/$$(echo $$name | tr - _).wasm; \
-		cmp -s $$built target/guests/$$name.wasm || cp $$built target/guests/$$name.wasm || exit; \
-	done
-
-run: build ## Serve the examples on loopback; no key is needed
-	target/release/helix-wasm-host serve --config examples/helix.yaml
+run: build ## Serve the examples on loopback, with the playground; no key is needed
+	$(BINARY) serve --config examples/helix.yaml --playground
 
 test: guests ## Run the tests that need only Rust
 	cargo test --locked
-	cd guests && cargo test --locked --target-dir ../target/guests-native
+	cd guests && cargo test --locked --workspace --exclude documents --target-dir ../target/guests-native
 
-test-all: guests $(addsuffix node_modules,$(NPM_FOLDERS)) ## Run the tests that need Node, Python, Chromium, servers or a real model
+test-all: guests $(NODE_MODULES) ## Run the tests that need Node, Python, Chromium, servers or a real model
 	cargo test --locked -- --ignored
 
-%/node_modules: %/package-lock.json
-	cd $* && npm ci --ignore-scripts --no-audit --no-fund && touch node_modules
+lint: wasm-target $(NODE_MODULES) $(PYTHON) ## Check the format, lints and types of all Rust, Python and JavaScript
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings
+	cd guests && cargo fmt --all --check
+	cd guests && cargo clippy --locked --all-targets --target-dir ../target/guests-native -- -D warnings
+	cd guests && cargo clippy --package helix-sdk --all-features $(GUEST_FLAGS) -- -D warnings
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy --strict guests/python/helix templates/python/pipeline.py
+	$(PYTHON) -m mypy --strict bench/*.py bench/peers/*.py
+	npm run lint
+
+dist: build ## Pack the binary, with completions and the manual, under target/dist
+	rm -rf target/dist/$(DIST) && mkdir -p target/dist/$(DIST)/completions
+	cp -R $(BINARY) CHANGELOG.md LICENSE README.md deploy docs target/dist/$(DIST)
+	$(BINARY) schema > target/dist/$(DIST)/helix.schema.json
+	for shell in bash fish zsh; do \
+		$(BINARY) completions $$shell > target/dist/$(DIST)/completions/helix-wasm-host.$$shell || exit; \
+	done
+	tar czf target/dist/$(DIST).tar.gz -C target/dist $(DIST)
+	@echo target/dist/$(DIST).tar.gz
+
+bench: guests bench/node_modules $(PYTHON) ## Compare with Node, CopilotKit, Pydantic AI and a plain relay; needs wrk
+	cargo build --release --locked --bins --example relay
+	$(PYTHON) bench/compare.py
+
+bench-wide: build $(PYTHON) ## Time each feature on a usual input and on one ten times the size
+	$(PYTHON) bench/wide.py
+
+# The built-in guests are left to the host's own build.
+guests: wasm-target
+	cd guests && cargo build --release --workspace --exclude agent --exclude documents $(GUEST_FLAGS)
+	@mkdir -p target/guests
+	@for folder in guests/examples/* guests/tests/*; do \
+		name=$${folder##*/}; built=target/wasm/wasm32-wasip2/release/$$(echo $$name | tr - _).wasm; \
+		cmp -s $$built target/guests/$$name.wasm || cp $$built target/guests/$$name.wasm || exit; \
+	done
 
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target wasm32-wasip2)" || rustup target add wasm32-wasip2
+
+$(NODE_MODULES) bench/node_modules: %node_modules: %package-lock.json
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund && touch node_modules
+
+$(PYTHON): .ci/requirements.txt bench/requirements.txt
+	python3 -m venv --copies target/python
+	$(PYTHON) -m pip install --quiet $(addprefix --requirement=,$^)
+	touch $@

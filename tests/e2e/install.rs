@@ -17,29 +17,19 @@ async fn assert_works_by_itself(binary: &Path) {
 
 #[tokio::test]
 #[ignore = "builds a release: make test-all"]
-async fn from_the_archive() {
-    let archive =
-        succeeds(Command::new("make").args(["--silent", "dist"]).current_dir(project_root()).output().unwrap());
-    let archive = project_root().join(archive.lines().last().unwrap());
+async fn from_the_archive_and_with_cargo() {
     let folder = TempDir::new().unwrap();
-    let mut tar = Command::new("tar");
-    succeeds(tar.arg("xf").arg(archive).arg("--strip-components=1").current_dir(&folder).output().unwrap());
+    let run = |command: &mut Command| succeeds(command.current_dir(&folder).output().unwrap());
+
+    let printed = run(Command::new("make").args(["--silent", "dist", "-C"]).arg(project_root()));
+    let archive = project_root().join(printed.lines().last().unwrap());
+    run(Command::new("tar").arg("xf").arg(archive).arg("--strip-components=1"));
     assert!(folder.path().join("completions/helix-wasm-host.bash").exists());
     assert_works_by_itself(&folder.path().join("helix-wasm-host")).await;
-}
 
-/// Installs the last commit. A debug build proves the same as a release, minutes sooner.
-#[tokio::test]
-#[ignore = "builds the host again: make test-all"]
-async fn with_cargo_from_git() {
-    let folder = TempDir::new().unwrap();
-    let mut cargo = Command::new("cargo");
-    cargo.args(["install", "--locked", "--debug", "--git", &format!("file://{}", project_root().display())]);
-    cargo
-        .arg("--root")
-        .arg(folder.path())
-        .arg("--target-dir")
-        .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"));
-    succeeds(cargo.current_dir(&folder).output().unwrap());
-    assert_works_by_itself(&folder.path().join("bin/helix-wasm-host")).await;
+    // This installs the last commit, with the dependencies that were built for the archive.
+    let source = format!("file://{}", project_root().display());
+    let arguments = ["install", "--locked", "--git", &source, "--root", "installed", "--target-dir"];
+    run(Command::new("cargo").args(arguments).arg(project_root().join("target")));
+    assert_works_by_itself(&folder.path().join("installed/bin/helix-wasm-host")).await;
 }
