@@ -19,7 +19,7 @@ pub struct Merged {
 pub fn merge(stored: &[Arc<Message>], sent: Vec<Message>, carries_on: bool) -> Merged {
     let index = Index::new(stored);
     let (mut kept, mut next) = (stored.len(), 0);
-    let (mut added, mut between) = (Vec::new(), Vec::new());
+    let (mut added, mut between, mut results) = (Vec::new(), Vec::new(), Vec::new());
     let mut regenerates_after = None;
     let (instructions, sent) = with_own_ids(sent);
     let count = sent.len();
@@ -37,10 +37,13 @@ pub fn merge(stored: &[Arc<Message>], sent: Vec<Message>, carries_on: bool) -> M
                 regenerates_after = matches!(message.role, Role::User | Role::Tool).then_some(next);
             }
             Some(_) => {}
+            // CopilotKit puts its own tool's result right after the call, ahead of what the host has stored since.
+            None if added.is_empty() && index.is_result_in_last_turn(&message, next) => results.push(Arc::new(message)),
             None => added.push(Arc::new(message)),
         }
     }
-    let kept = regenerates_after.filter(|_| !carries_on).unwrap_or(kept);
+    let kept = regenerates_after.filter(|_| !carries_on && results.is_empty()).unwrap_or(kept);
+    added.splice(..0, results);
 
     between.sort_by_key(|(place, _)| *place);
     let mut between = between.into_iter().peekable();
@@ -85,6 +88,8 @@ fn with_own_ids(sent: Vec<Message>) -> (Vec<Arc<Message>>, Vec<Message>) {
 struct Index<'a> {
     stored: &'a [Arc<Message>],
     by_id: HashMap<&'a str, usize>,
+    /// Where the last user message is.
+    last_turn: usize,
 }
 
 impl<'a> Index<'a> {
@@ -95,7 +100,14 @@ impl<'a> Index<'a> {
         Index {
             stored,
             by_id: stored.iter().enumerate().map(|(place, message)| (message.id.as_str(), place)).collect(),
+            last_turn: stored.iter().rposition(|message| message.role == Role::User).unwrap_or(0),
         }
+    }
+
+    /// Whether it answers a call that was made after the last user message and before `next`.
+    fn is_result_in_last_turn(&self, message: &Message, next: usize) -> bool {
+        let turn = self.stored.get(self.last_turn..next).unwrap_or_default().iter().rev().take(Self::LOOK_AHEAD);
+        message.tool_call_id.as_ref().is_some_and(|id| turn.flat_map(|it| &it.tool_calls).any(|call| call.id == *id))
     }
 
     /// By id, or else by content among the stored messages that come `next`: some clients make up

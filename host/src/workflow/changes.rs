@@ -46,7 +46,11 @@ pub async fn update_session_state(
     let update = session.update(names::SESSION_STATE, |state| {
         exchange.properties.insert(names::SESSION_STATE.into(), state.take());
         *state = next(exchange)?;
-        exchange.properties.insert(names::SESSION_STATE.into(), state.clone());
+        if state.is_null() {
+            exchange.properties.remove(names::SESSION_STATE);
+        } else {
+            exchange.properties.insert(names::SESSION_STATE.into(), state.clone());
+        }
         Ok(())
     });
     update.await
