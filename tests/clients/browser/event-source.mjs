@@ -8,7 +8,7 @@ await withPage(async (page) => {
   await page.goto(app);
   const listen = () =>
     page.evaluate(async (url) => {
-      const source = new EventSource(`${url}/?message=hi`, { withCredentials: true });
+      const source = new globalThis.EventSource(`${url}/?message=hi`, { withCredentials: true });
       const event = await new Promise((resolve) => (source.onopen = source.onerror = resolve));
       source.close();
       return event.type;
