@@ -86,15 +86,15 @@ async fn a_reload_of_large_files_fits_one_event_and_is_no_edit() {
 
 #[tokio::test]
 async fn a_reload_of_much_text_shows_the_newest_and_loses_none() {
-    let (host, thread) = (Setup::guest("misbehave", "").start().await, new_thread());
-    for (id, size) in [("u1", 3), ("u2", 3), ("u3", 9), ("u4", 3)] {
-        host.run(&run_input(&thread, &[user(id, "x".repeat(size * MIB / 2))])).await;
+    let (host, thread) = (Setup::guest("echo", "").start().await, new_thread());
+    for (id, size) in [("a", 3), ("b", 3), ("c", 9), ("d", 3)] {
+        host.run(&run_input(&thread, &[user(id, "x".repeat(size * MIB)), user(&id.repeat(2), "hi")])).await.text();
     }
     let mut messages = reloaded(&host, &thread).await;
-    assert!(json!(messages).to_string().len() < 8 * MIB);
-    assert_eq!(messages[messages.len() - 2]["id"], "u4");
-    messages.push(user("u5", "next"));
+    let prompts = messages.iter().filter(|message| message["role"] == "user");
+    assert_eq!(Vec::from_iter(prompts.map(|prompt| &prompt["id"])), ["aa", "b", "bb", "cc", "d", "dd"]);
+    messages.push(user("e", "next"));
     host.run(&run_input(&thread, &messages)).await.text();
     let export = succeeds(host.setup.run(&["sessions", "export", &thread]).await);
-    assert!(["u1", "u2", "u3", "u4", "u5"].iter().all(|id| export.contains(&format!("\"{id}\""))));
+    assert!(["a", "b", "c", "d", "e"].iter().all(|id| export.contains(&format!("\"{id}\""))));
 }
