@@ -17,7 +17,9 @@ workflows:
     steps:
       - choice:
           # "Book a table" draws a card and needs no model. Clicks on the card come back here.
-          - when: header("HelixA2UIEventType") in ["book", "restart"] || (type(payload) == string && payload.matches("(?i)book a table"))
+          - when: >
+              header("HelixA2UIEventType") in ["book", "restart"]
+              || (type(payload) == string && payload.matches("(?i)book a table"))
             steps:
               - target: wasm://form
           - otherwise:

@@ -140,6 +140,15 @@ for (const [version, sdk] of Object.entries({ current, early })) {
       assert.deepEqual(await recap(chat), ["user: hang", "assistant: so far"]);
     });
 
+    test("the page does not run a call that was cut off", async () => {
+      const chat = open("", { onToolCall: () => assert.fail("it ran") });
+      const running = say(chat, "half a call");
+      await eventually(() => chat.lastMessage?.parts.at(-1)?.state === "input-streaming");
+      await fetch(`${url}/${chat.id}/stop`, { method: "POST" });
+      await running;
+      assert.equal(await say(chat, "next"), "You said: next");
+    });
+
     test("a failure is the chat's error", async () => {
       const chat = open("/odd");
       await chat.sendMessage({ text: "trap" });

@@ -25,7 +25,8 @@ function latestTurn(messages: Message[]): Message[] {
 async function upload(file: File) {
   const mimeType = file.type;
   if (file.size < 2 ** 20) {
-    const value = btoa(Array.from(new Uint8Array(await file.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(""));
+    const bytes = new Uint8Array(await file.arrayBuffer());
+    const value = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
     return { type: "data" as const, value, mimeType };
   }
   const response = await fetch(`${HOST}/uploads`, { method: "POST", body: file });

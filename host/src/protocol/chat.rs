@@ -56,7 +56,7 @@ pub async fn handle(mut call: Call) -> Result<Response, Failure> {
     if !call.subpath().is_empty() {
         let mut response = Box::pin(below_endpoint(call)).await?;
         // These are one person's, and change with each turn.
-        response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
         return Ok(response);
     }
     if call.head.method != Method::POST {

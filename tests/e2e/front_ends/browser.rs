@@ -18,7 +18,7 @@ async fn serve_folder(folder: &Path) -> String {
 
 async fn works_in_chromium(app: &str) {
     let (example, stage) = (project_root().join("examples").join(app), Stage::new().await);
-    let setup = Setup::new(&std::fs::read_to_string(example.join("helix.yaml")).unwrap()).model(&stage.model);
+    let setup = stage.behind(Setup::new(&std::fs::read_to_string(example.join("helix.yaml")).unwrap()));
     let mut build = tokio::process::Command::new("npm");
     build.args(["run", "build", "--", "--minify=false", "--outDir"]).arg(setup.path("app")).current_dir(example);
     succeeds(build.env("VITE_HELIX_URL", format!("http://127.0.0.1:{}", setup.port)).output().await.unwrap());

@@ -31,7 +31,7 @@ async fn passes(script: &str) {
         let trigger = format!("{{ uri: 'agui://127.0.0.1:${{PORT}}/{id}' }}");
         setup.and(&format!("  - {{ id: {id}, trigger: {trigger}, steps: [target: 'wasm://{id}'] }}"))
     });
-    let host = setup.model(&stage.model).start().await;
+    let host = stage.behind(setup).start().await;
     node(script, &[&host.url(""), &stage.controls]).await;
 }
 

@@ -9,12 +9,17 @@ use tokio::sync::Semaphore;
 use super::*;
 
 pub struct Stage {
-    pub model: Arc<ScriptedModel>,
+    model: Arc<ScriptedModel>,
     /// `/go-on` ends a pause. `/open` counts the model's open replies.
     pub controls: String,
 }
 
 impl Stage {
+    /// With so long a grace that only a stop call can end a run that nobody reads.
+    pub fn behind(&self, setup: Setup) -> Setup {
+        setup.model(&self.model).and("limits: { resume-grace: 1h }")
+    }
+
     pub async fn new() -> Stage {
         let gate = Arc::new(Semaphore::new(0));
         let pauses = gate.clone();
@@ -48,6 +53,10 @@ fn act(request: &Value, pauses: &Arc<Semaphore>) -> Script {
         "paint it" => Script::new().tool_call("paint", "pickColour", json!({})).finish(),
         "look and paint" => {
             Script::new().tool_call("paint", "pickColour", json!({})).tool_call("quick", "lookup", says("it")).finish()
+        }
+        "half a call" => {
+            let function = json!({ "name": "pickColour", "arguments": "{\"shade\":" });
+            Script::new().delta(json!({ "tool_calls": [{ "index": 0, "id": "paint", "function": function }] })).hang()
         }
         "refund" => Script::new().tool_call("pay", "refund", says("paid")).finish(),
         _ => Script::says(["You said: ", &text[..text.floor_char_boundary(300)]]),

@@ -108,11 +108,14 @@ impl Encoder {
 
     fn end_call(&self, call: &ToolCall, by_host: bool, frames: &mut Frames) {
         let message_id = self.open_calls.get(&call.id).map_or("", String::as_str);
+        let input = input_of(&call.arguments);
+        // The page must not run a call whose arguments were cut off by a stop or a failure.
+        let by_host = by_host || !input.is_object();
         let mut chunk = json!({
             "type": "tool-input-available",
             "toolCallId": call.id,
             "toolName": call.name,
-            "input": input_of(&call.arguments),
+            "input": input,
             "providerMetadata": origin(message_id, call.provider_data.as_deref()),
         });
         if by_host {
