@@ -21,21 +21,24 @@ test("a reply is five kinds of event with the request's ids, and its text is exa
   const events = await run(agent, UNICODE, { runId: "r1" });
   const kinds = ["RUN_STARTED", "TEXT_MESSAGE_START", "TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_END", "RUN_FINISHED"];
   assert.deepEqual([...new Set(events.map((event) => event.type))], kinds);
-  for (const { threadId, runId } of [events[0], events.at(-1)]) assert.deepEqual([threadId, runId], [agent.threadId, "r1"]);
+  for (const { threadId, runId } of [events[0], events.at(-1)]) {
+    assert.deepEqual([threadId, runId], [agent.threadId, "r1"]);
+  }
   assert.equal(reply(agent), UNICODE);
 });
 
 test("a file sent in two shapes is inlined once", async () => {
   const [agent, data, mimeType] = [open("/echo"), btoa("port,depth\nOslo,12"), "text/csv"];
-  const parts = [{ type: "document", source: { type: "data", value: data, mimeType } }, { type: "binary", data, mimeType }];
-  await run(agent, parts);
+  const source = { type: "data", value: data, mimeType };
+  await run(agent, [{ type: "document", source }, { type: "binary", data, mimeType }]);
   assert.equal(reply(agent).split("Oslo,12").length, 2);
 });
 
 test("reasoning, calls and the text after them are messages of their own, and go back once", async () => {
   const agent = open();
   await run(agent, "look");
-  assert.deepEqual(agent.messages.map(({ role }) => role).sort(), ["assistant", "assistant", "reasoning", "tool", "tool", "user"]);
+  const roles = agent.messages.map(({ role }) => role);
+  assert.deepEqual(roles.sort(), ["assistant", "assistant", "reasoning", "tool", "tool", "user"]);
   await run(agent, "recap");
   assert.equal(JSON.parse(reply(agent)).length, 6);
 });

@@ -27,7 +27,7 @@ const outline = (chat) =>
   chat.messages.map(({ id, role, parts }) => ({
     id,
     role,
-    parts: parts.map(({ type, text, url, state, input, output, data }) => ({ type, text, url, state, input, output, data })),
+    parts: parts.map((part) => ["type", "text", "url", "state", "input", "output", "data"].map((key) => part[key])),
   }));
 
 const reply = (chat) => chat.lastMessage?.parts.findLast(({ type }) => type === "text")?.text;
@@ -60,8 +60,8 @@ for (const [version, sdk] of Object.entries({ current, early })) {
     test("text and files go through exactly, and come back after a reload", async () => {
       const chat = open("/echo");
       assert.equal(await say(chat, UNICODE), UNICODE);
-      const file = { type: "file", mediaType: "text/plain", filename: "a.txt", url: `data:text/plain;base64,${btoa("tide")}` };
-      await chat.sendMessage({ files: [file] });
+      const url = `data:text/plain;base64,${btoa("tide")}`;
+      await chat.sendMessage({ files: [{ type: "file", mediaType: "text/plain", filename: "a.txt", url }] });
       assert.match(reply(chat), /tide/);
       assert.deepEqual(outline(await chat.reload()), outline(chat));
     });

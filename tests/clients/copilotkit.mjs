@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { CopilotKitCore, ɵcreateThreadStore as createThreadStore } from "@copilotkit/core";
+import { z } from "zod";
 import { UNICODE, eventually, goOn, modelStops, url } from "./stage.mjs";
 
 // Without a window it asks for no agents.
@@ -59,7 +60,8 @@ for (const runtimeTransport of ["rest", "single"]) {
 
     test("a front-end tool is called once, beside one of the host's, and its answer is kept", async () => {
       let calls = 0;
-      const page = await open("", undefined, { tools: [{ name: "pickColour", handler: async () => (calls++, "teal") }] });
+      const tools = [{ name: "pickColour", parameters: z.object({}), handler: async () => (calls++, "teal") }];
+      const page = await open("", undefined, { tools });
       assert.match(await page.say("look and paint"), /^Got /);
       assert.equal(calls, 1);
       const results = (await reloaded(page)).agent.messages.filter(({ role }) => role === "tool");

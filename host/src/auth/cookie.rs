@@ -26,7 +26,8 @@ impl Cookie {
         }
         if origins.is_empty() {
             return Err(name.mistake(
-                "a cookie counts only from a page that `corsOrigin` names; add ?corsOrigin=https://app.example.com to the URI",
+                "a cookie counts only from a page that `corsOrigin` names; \
+                 add ?corsOrigin=https://app.example.com to the URI",
             ));
         }
         Ok(Cookie { name: name.to_string(), origins: origins.to_vec() })

@@ -33,7 +33,8 @@ await withPage(async (page) => {
   }
 
   async function attach(name, content) {
-    await page.locator("input[type=file]").setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(content) });
+    const file = { name, mimeType: "text/plain", buffer: Buffer.from(content) };
+    await page.locator("input[type=file]").setInputFiles(file);
     if (app !== "copilotkit") return;
     await page.getByTestId("copilot-attachment-queue").getByText(name).waitFor();
     await eventually(async () => (await page.locator("[class*=animate-spin]").count()) === 0);

@@ -14,7 +14,10 @@ await withPage(async (page) => {
       return event.type;
     }, endpoint);
   const signIn = (init) =>
-    page.evaluate(async ([url, init]) => (await fetch(`${url}/sign-in`, { credentials: "include", ...init })).status, [endpoint, init]);
+    page.evaluate(
+      async ([url, init]) => (await fetch(`${url}/sign-in`, { credentials: "include", ...init })).status,
+      [endpoint, init],
+    );
 
   assert.equal(await listen(), "error");
   assert.equal(await signIn({ method: "POST", headers: { Authorization: `Bearer ${token}` } }), 204);

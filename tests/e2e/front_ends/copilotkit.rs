@@ -105,7 +105,8 @@ async fn a_reload_shows_what_the_user_wrote_and_not_what_a_step_made_of_it() {
     let setup = Setup::new(
         "pipelines: [{ id: mirror, source: '${GUESTS}/mirror.wasm' }, { id: echo, source: '${GUESTS}/echo.wasm' }]\n\
          workflows:\n\
-         - { id: chat, trigger: { uri: 'agui://127.0.0.1:${PORT}/' }, steps: [target: 'wasm://mirror', target: 'wasm://echo'] }",
+         - { id: chat, trigger: { uri: 'agui://127.0.0.1:${PORT}/' }, \
+             steps: [target: 'wasm://mirror', target: 'wasm://echo'] }",
     );
     let (host, thread) = (setup.start().await, new_thread());
     let system = json!({ "id": "s", "role": "system", "content": "the page's own" });

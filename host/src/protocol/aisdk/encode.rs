@@ -129,13 +129,14 @@ impl Encoder {
         if !self.reply.calls.contains(call_id) {
             return;
         }
+        let (kind, field, value) = match is_error {
+            true => ("tool-output-error", "errorText", json!(content)),
+            false => ("tool-output-available", "output", value_of(content)),
+        };
         frames.data(&if self.reply.denied.remove(call_id) && *is_error {
             json!({ "type": "tool-output-denied", "toolCallId": call_id })
-        } else if *is_error {
-            json!({ "type": "tool-output-error", "toolCallId": call_id, "errorText": content, "providerExecuted": true })
         } else {
-            let output = value_of(content);
-            json!({ "type": "tool-output-available", "toolCallId": call_id, "output": output, "providerExecuted": true })
+            json!({ "type": kind, "toolCallId": call_id, field: value, "providerExecuted": true })
         });
         if self.open_calls.remove(call_id).is_some() && self.open_calls.is_empty() {
             self.finish_step(frames);
