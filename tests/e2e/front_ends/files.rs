@@ -88,7 +88,7 @@ async fn a_reload_of_large_files_fits_one_event_and_is_no_edit() {
 async fn a_reload_of_much_text_shows_the_newest_and_loses_none() {
     let (host, thread) = (Setup::guest("echo", "").start().await, new_thread());
     for (id, size) in [("a", 3), ("b", 3), ("c", 9), ("d", 3)] {
-        host.run(&run_input(&thread, &[user(id, "x".repeat(size * MIB)), user(&id.repeat(2), "hi")])).await.text();
+        host.run(&run_input(&thread, &[user(id, id.repeat(size * MIB)), user(&id.repeat(2), "hi")])).await.text();
     }
     let mut messages = reloaded(&host, &thread).await;
     let prompts = messages.iter().filter(|message| message["role"] == "user");
