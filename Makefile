@@ -7,7 +7,7 @@ NPM_LOCKS := $(wildcard package-lock.json examples/*/package-lock.json playgroun
 NODE_MODULES := $(NPM_LOCKS:package-lock.json=node_modules)
 DIST := helix-wasm-host-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell rustc --print host-tuple)
 
-.PHONY: help build guests run test test-all lint dist bench bench-wide wasm-target
+.PHONY: help build guests run test test-all lint dist bench bench-wide stress soak fuzz deny wasm-target
 
 help: ## List these commands
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
@@ -20,7 +20,8 @@ run: build ## Serve the examples on loopback, with the playground; no key is nee
 
 test: guests ## Run the tests that need only Rust
 	cargo test --locked
-	cd guests && cargo test --locked --workspace --exclude documents --target-dir ../target/guests-native
+	cd guests && cargo test --locked --workspace --exclude documents --features helix-sdk/tool \
+		--target-dir ../target/guests-native
 
 test-all: guests $(NODE_MODULES) ## Run the tests that need Node, Python, Chromium, servers or a real model
 	cargo test --locked -- --ignored
@@ -35,7 +36,9 @@ lint: wasm-target $(NODE_MODULES) $(PYTHON) ## Check the format, lints and types
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy --strict guests/python/helix templates/python/pipeline.py
 	$(PYTHON) -m mypy --strict bench/*.py bench/peers/*.py
+	$(PYTHON) -m mypy --strict tests/stress tests/real-model
 	npm run lint
+	npx tsc -p . && npx tsc -p guests/js
 
 dist: build ## Pack the binary, with completions and the manual, under target/dist
 	rm -rf target/dist/$(DIST) && mkdir -p target/dist/$(DIST)/completions
@@ -53,6 +56,18 @@ bench: guests bench/node_modules $(PYTHON) ## Compare with Node, CopilotKit, Pyd
 
 bench-wide: build $(PYTHON) ## Time each feature on a usual input and on one ten times the size
 	$(PYTHON) bench/wide.py
+
+stress: build ## Replay the overload and fault loads against their bars
+	python3 tests/stress/stress.py $(BINARY) target/guests/misbehave.wasm
+
+soak: build ## Make a million mixed runs, and check for drift
+	python3 tests/stress/stress.py $(BINARY) target/guests/misbehave.wasm --soak 1000000
+
+fuzz: guests ## Search the parsers for longer than the tests do
+	FUZZ_ROUNDS=1000000 cargo test --locked --test e2e sandbox::fuzz
+
+deny: ## Check the dependencies' licences, sources and advisories; needs cargo-deny
+	cargo deny check
 
 # The built-in guests are left to the host's own build.
 guests: wasm-target
