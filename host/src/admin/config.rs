@@ -32,7 +32,7 @@ impl AdminConfig {
     }
 
     pub(super) fn token(&self) -> Result<Option<Token>, Mistake> {
-        let parse = |text: &Text| Token::parse(text.as_str()).map_err(|rule| text.mistake(format!("{rule}")));
+        let parse = |text: &Text| Token::parse(text.as_str()).map_err(|rule| text.mistake(rule.to_string()));
         self.token.as_ref().map(parse).transpose()
     }
 }

@@ -4,6 +4,7 @@ mod api;
 mod client;
 mod config;
 mod contact;
+pub mod playground;
 mod token;
 
 use std::path::Path;
@@ -63,7 +64,7 @@ fn routes(token: &Token) -> Router<Arc<Service>> {
     let probe = get(async |State(service): State<Arc<Service>>, uri: http::Uri| {
         server::probe(uri.path(), &service.host.runs).await.ok_or(http::StatusCode::NOT_FOUND)
     });
-    let open = Router::new().route("/healthz", probe.clone()).route("/readyz", probe);
-    let guarded = Router::new().merge(api::routes()).route("/metrics", metrics);
+    let open = Router::new().route("/healthz", probe.clone()).route("/readyz", probe).merge(playground::page());
+    let guarded = Router::new().merge(api::routes()).merge(playground::routes()).route("/metrics", metrics);
     guarded.layer(middleware::from_fn_with_state(token.clone(), token::require)).merge(open)
 }

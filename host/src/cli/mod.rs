@@ -3,6 +3,7 @@
 mod args;
 mod component;
 mod deploy;
+mod dev;
 mod progress;
 mod run;
 mod serve;
@@ -42,9 +43,18 @@ enum Command {
     /// Build a project into its pipeline.wasm
     #[command(after_help = examples(&["build", "build ../triage"]))]
     Build(crate::authoring::BuildArgs),
+    /// Build and serve a project, and swap in a new build on each save
+    #[command(after_help = examples(&["dev", "dev ../triage"]))]
+    Dev(dev::DevArgs),
     /// Serve the workflows of a YAML file, or one component
     #[command(after_help = examples(&["serve --config helix.yaml", "serve echo.wasm"]))]
-    Serve(Setup),
+    Serve {
+        #[command(flatten)]
+        setup: Setup,
+        /// Print the playground's address, which holds the admin token
+        #[arg(long)]
+        playground: bool,
+    },
     /// Find the mistakes in a YAML file, and say where each endpoint leads
     #[command(after_help = examples(&["check --config helix.yaml"]))]
     Check(Setup),
@@ -119,7 +129,8 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::New(args) => crate::authoring::new(args),
         Command::Build(args) => crate::authoring::build(args).map(|built| eprintln!("Built {}", built.display())),
-        Command::Serve(setup) => block_on(serve::serve(&setup)),
+        Command::Dev(args) => block_on(dev::dev(args)),
+        Command::Serve { setup, playground } => block_on(serve::serve(&setup, playground)),
         Command::Check(setup) => block_on(serve::check(&setup)),
         Command::Run(args) => block_on(run::run(args)),
         Command::Inspect(args) => block_on(component::inspect(args)),

@@ -6,7 +6,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::args::Setup;
-use crate::admin::Admin;
+use crate::admin::{Admin, playground};
 use crate::app::{self, ConfigFile, Folders, Host, Service};
 use crate::{server, telemetry};
 
@@ -31,7 +31,7 @@ impl Serving {
         service.listen().await?;
         let reloading = AbortOnDropHandle::new(tokio::spawn(reload_on(hangup, service.clone())));
         let _following = AbortOnDropHandle::new(tokio::spawn(service.clone().follow_deployments()));
-        tracing::info!("Admin API at {}", admin.url);
+        tracing::info!("Admin API at {}; the playground is at /playground/", admin.url);
         tracing::info!("Ready");
         Ok(Serving { service, admin, terminate, interrupt, reloading, _following })
     }
@@ -46,6 +46,11 @@ impl Serving {
             () = self.stop_signal() => {}
         }
         service.stop_listening().await;
+    }
+
+    /// Not to the log, since the address holds the token.
+    pub fn print_playground(&self) {
+        println!("Playground: {}", playground::address(&self.admin.url, self.admin.token.secret()));
     }
 
     async fn stop_signal(&mut self) {
@@ -63,8 +68,12 @@ async fn reload_on(mut signal: Signal, service: Arc<Service>) {
     }
 }
 
-pub async fn serve(setup: &Setup) -> anyhow::Result<()> {
-    Serving::start(setup.open()?, &setup.folders.folders()).await?.until_stopped().await;
+pub async fn serve(setup: &Setup, playground: bool) -> anyhow::Result<()> {
+    let serving = Serving::start(setup.open()?, &setup.folders.folders()).await?;
+    if playground {
+        serving.print_playground();
+    }
+    serving.until_stopped().await;
     Ok(())
 }
 

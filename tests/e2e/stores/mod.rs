@@ -4,7 +4,7 @@ mod command;
 mod crashes;
 mod fixtures;
 mod load;
-mod redis_server;
+pub mod redis_server;
 mod redis_store;
 mod sqlite;
 mod suite;

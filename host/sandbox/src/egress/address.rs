@@ -115,3 +115,19 @@ fn is_public_v6(address: Ipv6Addr) -> bool {
         [first, ..] => (0x2000..=0x3fff).contains(&first),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_global_addresses_are_public() {
+        let verdict = |address: &str| is_public(address.parse().unwrap());
+        let special = "0.0.0.0 10.0.0.1 100.64.0.1 127.0.0.1 169.254.0.1 172.16.0.1 192.0.0.1 192.0.2.1 192.168.0.1 \
+                       198.18.0.1 224.0.0.1 255.255.255.255 :: ::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2001::1 2001:db8::1 \
+                       2002:a00:1:: fc00::1 fe80::1 ff02::1";
+        special.split(' ').for_each(|address| assert!(!verdict(address), "{address}"));
+        let global = "11.0.0.1 100.128.0.1 172.32.0.1 223.255.255.254 2001:200::1 2600::1";
+        global.split(' ').for_each(|address| assert!(verdict(address), "{address}"));
+    }
+}

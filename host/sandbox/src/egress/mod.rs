@@ -3,12 +3,13 @@
 mod address;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt};
 use helix_exchange::{OneLine, RunScope};
-use http::{HeaderMap, Method, header};
+use http::{HeaderMap, HeaderValue, Method, header};
 use http_body_util::{BodyExt, Limited, StreamBody};
 use tokio::sync::Semaphore;
 use url::{Origin, Url};
@@ -22,6 +23,8 @@ const MAX_REQUESTS: usize = 256;
 const MAX_OPEN_REQUESTS: usize = 16;
 const MAX_REQUEST_BYTES: usize = 16 << 20;
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
+/// Enough to show an author each grant that is missing. A guest that loops must not fill the log.
+const MAX_LOGGED_REFUSALS: usize = 8;
 const BODY_WRITE_BYTES: usize = 64 << 10;
 /// The range that a guest's own timeout is held to. The top is also the default.
 const TIMEOUTS: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(60));
@@ -48,33 +51,57 @@ pub(crate) struct Egress {
     scope: Arc<RunScope>,
     sent: usize,
     open: Arc<Semaphore>,
+    /// Made by the first request, since most runs make none.
+    refusals: Option<Arc<Refusals>>,
+}
+
+/// A guest gets only an error code, so the log tells its author what to change.
+struct Refusals {
+    profile: Arc<Profile>,
+    scope: Arc<RunScope>,
+    count: AtomicUsize,
+}
+
+impl Refusals {
+    fn log(&self, reason: &str) {
+        if self.count.fetch_add(1, Ordering::Relaxed) < MAX_LOGGED_REFUSALS {
+            let (pipeline, run) = (&self.profile.name, &self.scope.run_id);
+            tracing::warn!(%pipeline, %run, "Denied: {pipeline} {}", OneLine(reason));
+        }
+    }
 }
 
 type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
 
 impl Egress {
     pub fn new(profile: Arc<Profile>, scope: Arc<RunScope>) -> Self {
-        Egress { profile, scope, sent: 0, open: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)) }
+        Egress { profile, scope, sent: 0, open: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)), refusals: None }
     }
 
-    fn authorize(&mut self, request: &http::request::Parts) -> Result<reqwest::RequestBuilder, Error> {
+    fn authorize(
+        &mut self,
+        request: &http::request::Parts,
+        refusals: &Refusals,
+    ) -> Result<reqwest::RequestBuilder, Error> {
         let has_userinfo = request.uri.authority().is_some_and(|authority| authority.as_str().contains('@'));
         if has_userinfo || !request.uri.path().starts_with('/') {
+            refusals.log("may not use a URL that has a user name or no path");
             return Err(Error::HttpRequestUriInvalid);
         }
         if matches!(request.method, Method::CONNECT | Method::TRACE) {
+            refusals.log(&format!("may not make {} requests", request.method));
             return Err(Error::HttpRequestMethodInvalid);
         }
         let url = Url::parse(&request.uri.to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
         let (grants, origin) = (&self.profile.egress, url.origin());
         let Some(grant) = grants.origins.iter().find(|grant| grant.origin == origin) else {
             let origin = origin.ascii_serialization();
-            self.log_refusal(&format!("may not call {origin}; add `allow: {{ http: [\"{origin}\"] }}` to its entry"));
+            refusals.log(&format!("may not call {origin}; add `allow: {{ http: [\"{origin}\"] }}` to its entry"));
             return Err(Error::HttpRequestDenied);
         };
         self.sent += 1;
         if self.sent > MAX_REQUESTS {
-            self.log_refusal(&format!("may make {MAX_REQUESTS} HTTP requests in one run"));
+            refusals.log(&format!("may make {MAX_REQUESTS} HTTP requests in one run"));
             return Err(Error::ConnectionLimitReached);
         }
         let mut headers = request.headers.clone();
@@ -84,19 +111,31 @@ impl Egress {
         let mut builder = client.request(request.method.clone(), url).headers(headers).headers(grant.headers.clone());
         let token = self.scope.caller.as_ref().and_then(|caller| caller.token.as_ref());
         if let Some(token) = token.filter(|_| grant.forward_token) {
-            let value = format!("Bearer {token}").parse().map_err(|_| Error::ConfigurationError)?;
+            let mut value: HeaderValue = format!("Bearer {token}").parse().map_err(|_| Error::ConfigurationError)?;
+            value.set_sensitive(true);
             builder = builder.headers(HeaderMap::from_iter([(header::AUTHORIZATION, value)]));
         }
         Ok(builder)
     }
-
-    fn log_refusal(&self, reason: &str) {
-        log_refusal(&self.profile, &self.scope, reason);
-    }
 }
 
-fn log_refusal(profile: &Profile, scope: &RunScope, reason: &str) {
-    tracing::warn!(pipeline = %profile.name, run = %scope.run_id, "Denied: {} {}", profile.name, OneLine(reason));
+/// An empty body is sent with a length, since many servers refuse a chunked one.
+async fn with_body(
+    builder: reqwest::RequestBuilder,
+    head: &http::request::Parts,
+    body: WasiBody,
+) -> reqwest::RequestBuilder {
+    let mut body = Limited::new(body, MAX_REQUEST_BYTES).into_data_stream();
+    if head.headers.contains_key(header::CONTENT_LENGTH) {
+        return builder.body(reqwest::Body::wrap_stream(body));
+    }
+    if matches!(head.method, Method::GET | Method::HEAD) {
+        return builder;
+    }
+    match body.next().await {
+        Some(first) => builder.body(reqwest::Body::wrap_stream(futures::stream::iter([first]).chain(body))),
+        None => builder.header(header::CONTENT_LENGTH, 0),
+    }
 }
 
 impl WasiHttpHooks for Egress {
@@ -107,23 +146,25 @@ impl WasiHttpHooks for Egress {
         _: Done,
     ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Done), Error>> + Send> {
         let (head, body) = request.into_parts();
-        let (builder, open) = (self.authorize(&head), self.open.clone().try_acquire_owned());
-        let (profile, scope) = (self.profile.clone(), self.scope.clone());
+        let new = || Arc::new(Refusals { profile: self.profile.clone(), scope: self.scope.clone(), count: 0.into() });
+        let refusals = self.refusals.get_or_insert_with(new).clone();
+        let (builder, open) = (self.authorize(&head, &refusals), self.open.clone().try_acquire_owned());
         let timeout = options.and_then(|options| options.first_byte_timeout).unwrap_or(TIMEOUTS.1);
         Box::new(async move {
-            let (builder, open) = (builder?, open.map_err(|_| Error::ConnectionLimitReached)?);
-            let body = Limited::new(body, MAX_REQUEST_BYTES).into_data_stream();
-            let has_body =
-                !matches!(head.method, Method::GET | Method::HEAD) || head.headers.contains_key("content-length");
-            let builder = if has_body { builder.body(reqwest::Body::wrap_stream(body)) } else { builder };
-            let response = tokio::time::timeout(timeout.clamp(TIMEOUTS.0, TIMEOUTS.1), builder.send()).await;
+            let builder = builder?;
+            let Ok(open) = open else {
+                refusals.log(&format!("may have {MAX_OPEN_REQUESTS} HTTP requests open at once"));
+                return Err(Error::ConnectionLimitReached);
+            };
+            let send = async { with_body(builder, &head, body).await.send().await };
+            let response = tokio::time::timeout(timeout.clamp(TIMEOUTS.0, TIMEOUTS.1), send).await;
             let response = response.map_err(|_| Error::HttpResponseTimeout)?.map_err(|error| {
                 let error = address::explain(&error);
                 if matches!(error, Error::DestinationIpProhibited) {
                     let host = head.uri.host().unwrap_or_default();
                     let reason =
                         format!("may not reach {host} at a private address; add `private: true` to that grant");
-                    log_refusal(&profile, &scope, &reason);
+                    refusals.log(&reason);
                 }
                 error
             })?;

@@ -1,0 +1,50 @@
+//! Makes the call that its message describes.
+
+use helix::{Exchange, Output, ToolCall, http, json, model, routes, tools};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Call {
+    Model(String),
+    Route(String),
+    Tool(String),
+    Http(Http),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Http {
+    url: String,
+    method: Option<String>,
+    headers: Vec<(String, String)>,
+    body: Option<String>,
+    /// Failures before the last request are ignored.
+    times: u32,
+}
+
+#[helix::pipeline]
+async fn run(exchange: Exchange, out: &Output) -> helix::Result<()> {
+    match serde_json::from_str(&exchange.text())? {
+        Call::Model(name) => out.relay(model::stream(&model::Request::prompt("hi").model(name))).await,
+        Call::Route(target) => out.relay(routes::call(&routes::Request::new(target, "routed"))).await,
+        Call::Tool(name) => {
+            let offered: Vec<_> = tools::available().await?.into_iter().map(|tool| tool.name).collect();
+            out.json(&offered).await?;
+            let call =
+                ToolCall { id: "call-1".into(), name, arguments: r#"{"input":"x"}"#.into(), provider_data: None };
+            out.send(helix::Chunk::ToolCall(call.clone())).await?;
+            out.relay(tools::call(&call)).await
+        }
+        Call::Http(Http { url, method, headers, body, times }) => {
+            let method = method.unwrap_or_else(|| "GET".into());
+            let request = http::Request { method, url, headers, body: body.map(String::into_bytes) };
+            for _ in 1..times {
+                _ = request.clone().send().await;
+            }
+            let response = request.send().await?;
+            let (status, location) = (response.status, response.header("location").map(str::to_owned));
+            out.json(&json!({ "status": status, "location": location, "body": response.text().await? })).await
+        }
+    }
+}
