@@ -5,6 +5,7 @@ It needs Linux, 4 GiB of free memory and a hard limit of 20,000 open files.
 
 import argparse
 import asyncio
+import os
 import resource
 import sys
 import tempfile
@@ -31,7 +32,7 @@ async def main() -> int:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     report = Report()
     with tempfile.TemporaryDirectory() as cache:
-        build = Build(arguments.binary.resolve(), arguments.guest.resolve(), Path(cache))
+        build = Build(arguments.binary.resolve(), arguments.guest.resolve(), Path(os.environ.get("HELIX_CACHE_DIR", cache)))
         if arguments.soak:
             await soak(build, report, arguments.soak)
         else:

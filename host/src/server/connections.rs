@@ -17,7 +17,7 @@ const ROUND: Duration = Duration::from_millis(250);
 /// For a client that is behind when its run's deadline passes to read the last event.
 const AFTER_DEADLINE: Duration = Duration::from_millis(750);
 /// A client that has only just connected is about to speak, and is not closed to make room.
-const TIME_TO_SPEAK: Duration = Duration::from_millis(100);
+const TIME_TO_SPEAK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
 pub struct Timeouts {

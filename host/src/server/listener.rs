@@ -80,7 +80,7 @@ async fn wait_for_room() -> bool {
         if !connections::make_room() {
             return false;
         }
-        tokio::time::sleep(Duration::from_millis(1)).await;
+        tokio::time::sleep(Duration::from_millis(5)).await;
     }
     true
 }

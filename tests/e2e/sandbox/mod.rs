@@ -1,6 +1,7 @@
 //! Guests that break the rules: each fails alone, with one clear error, and leaves the host as it was.
 
 mod faults;
+mod fuzz;
 mod properties;
 mod sharing;
 

@@ -71,7 +71,12 @@ fn check_a2ui(messages: &[Value]) {
         let id = content["surfaceId"].as_str().unwrap();
         let is_in_order = match kind.as_str() {
             "createSurface" => created.insert(id),
-            "deleteSurface" => created.remove(id) | rooted.remove(id),
+            // Also sent unprompted, to clear what an earlier request drew.
+            "deleteSurface" => {
+                created.remove(id);
+                rooted.remove(id);
+                true
+            }
             _ => matches!(kind.as_str(), "updateComponents" | "updateDataModel") && created.contains(id),
         };
         assert!(is_in_order, "{message} in {messages:?}");
