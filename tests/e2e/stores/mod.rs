@@ -3,6 +3,7 @@
 mod command;
 mod crashes;
 mod fixtures;
+mod hosts;
 mod load;
 pub mod redis_server;
 mod redis_store;
