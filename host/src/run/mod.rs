@@ -112,8 +112,18 @@ impl Runs {
     pub async fn stop(&self, key: &ThreadKey, run_id: Option<&str>) -> Result<bool, Failure> {
         let stopped_here = self.registry.stop(key, run_id);
         let Some(cluster) = &self.cluster else { return Ok(stopped_here) };
-        let stopped_elsewhere = cluster.stop(key, run_id).await;
+        let stopped_elsewhere = cluster.stop(key, |lease| !lease.ended && run_id.is_none_or(|id| lease.run_id == id)).await;
         if stopped_here { Ok(true) } else { stopped_elsewhere }
+    }
+
+    /// Erases the thread, once no run is left to bring it back. False if it is unknown or its id is too easy to guess.
+    pub async fn delete(&self, key: &ThreadKey) -> Result<bool, Failure> {
+        let Some(store) = self.store().filter(|_| is_private(key)) else { return Ok(false) };
+        registry::stop_and_wait(&self.registry.runs_of(key)).await;
+        if let Some(cluster) = &self.cluster {
+            cluster.stop(key, |_| true).await?;
+        }
+        store.delete(key).await
     }
 
     /// The thread as its owner may read it back: empty if it is unknown or its id is too easy to guess.

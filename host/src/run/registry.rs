@@ -27,6 +27,16 @@ pub fn make_way(runs: &[Arc<LiveRun>], exclusive: bool) -> Result<Vec<Arc<LiveRu
     Ok(replaced)
 }
 
+/// Returns once the runs have stored their partial answers. False if all had ended.
+pub async fn stop_and_wait(runs: &[Arc<LiveRun>]) -> bool {
+    let was_running = runs.iter().any(|run| !run.has_ended());
+    runs.iter().for_each(|run| run.stop());
+    for run in runs {
+        run.ended().await;
+    }
+    was_running
+}
+
 impl Registry {
     /// Adds the run, and stops those of the thread that nobody is reading. Gives the runs that are
     /// stopping, which store their partial answers first.
@@ -39,12 +49,18 @@ impl Registry {
     }
 
     pub fn leave(&self, key: &ThreadKey, run: &Arc<LiveRun>) {
+        // Nobody is to wait any longer for a reader to come back to it.
+        run.stop();
         let mut threads = self.0.lock();
         let Some(runs) = threads.get_mut(key) else { return };
         runs.retain(|other| !Arc::ptr_eq(other, run));
         if runs.is_empty() {
             threads.remove(key);
         }
+    }
+
+    pub fn runs_of(&self, key: &ThreadKey) -> Vec<Arc<LiveRun>> {
+        self.0.lock().get(key).cloned().unwrap_or_default()
     }
 
     /// That run, or the latest that has not ended.

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use config::{Location, SessionsConfig};
-pub use redis::{Asker, Lease, Peers};
+pub use redis::{Admitted, Asker, Lease, Peers};
 pub use store::{Change, Deployments, Store, Thread, ThreadEdit, ThreadInfo, ThreadKey, ThreadPage, ThreadQuery};
 
 /// None for `store: none`. Expired threads are removed for as long as the store is held.

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::questions::{Question, READ_WAIT};
 use crate::run::live::{LiveRun, Subscription};
-use crate::run::registry::make_way;
+use crate::run::registry::{make_way, stop_and_wait};
 use crate::session::Asker;
 
 /// A reader that has missed two turns to speak has lost its host.
@@ -40,7 +40,7 @@ impl Held {
     pub fn answer(self: &Arc<Self>, question: Question, asker: Asker) {
         match question {
             Question::MakeWay { leases, exclusive } => {
-                let stopping = make_way(&self.running(&leases), exclusive);
+                let stopping = make_way(&self.find(&leases), exclusive);
                 tokio::spawn(async move {
                     for run in stopping.iter().flatten() {
                         run.ended().await;
@@ -49,9 +49,14 @@ impl Held {
                 });
             }
             Question::Stop { leases } => {
-                let running = self.running(&leases);
-                running.iter().for_each(|run| run.stop());
-                tokio::spawn(async move { asker.answer(&!running.is_empty()).await });
+                let runs = self.find(&leases);
+                tokio::spawn(async move { asker.answer(&stop_and_wait(&runs).await).await });
+            }
+            Question::Ended { leases } => {
+                let runs = self.runs.lock();
+                let ended: Vec<_> =
+                    leases.iter().map(|lease| runs.get(lease).is_none_or(|run| run.has_ended())).collect();
+                tokio::spawn(async move { asker.answer(&ended).await });
             }
             Question::Follow { lease, reader, even_ended } => {
                 let run = self.runs.lock().get(&lease).filter(|run| even_ended || !run.has_ended()).cloned();
@@ -69,9 +74,9 @@ impl Held {
         }
     }
 
-    fn running(&self, leases: &[u64]) -> Vec<Arc<LiveRun>> {
+    fn find(&self, leases: &[u64]) -> Vec<Arc<LiveRun>> {
         let runs = self.runs.lock();
-        leases.iter().filter_map(|lease| runs.get(lease)).filter(|run| !run.has_ended()).cloned().collect()
+        leases.iter().filter_map(|lease| runs.get(lease)).cloned().collect()
     }
 
     /// Reads the run on another host's behalf, until it ends or that host's reader is gone.

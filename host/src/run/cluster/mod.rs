@@ -65,10 +65,10 @@ impl Cluster {
         if busy { Err(thread_busy()) } else { Ok(()) }
     }
 
-    /// Stops that run, or all of the thread's. False if no other host was running one.
-    pub async fn stop(&self, key: &ThreadKey, run_id: Option<&str>) -> Result<bool, Failure> {
+    /// Stops those of the thread's runs that are `chosen`. False if no other host was running one.
+    pub async fn stop(&self, key: &ThreadKey, chosen: impl Fn(&Lease) -> bool) -> Result<bool, Failure> {
         let mut leases = self.peers.leases(key).await?;
-        leases.retain(|lease| !lease.ended && run_id.is_none_or(|id| lease.run_id == id));
+        leases.retain(chosen);
         self.ask_holders(key, leases, |leases| Question::Stop { leases }).await
     }
 
@@ -105,10 +105,8 @@ impl Cluster {
         leases: Vec<Lease>,
         question: impl Fn(Vec<u64>) -> Question,
     ) -> Result<bool, Failure> {
-        let mut by_host = HashMap::<&str, Vec<&Lease>>::new();
-        leases.iter().for_each(|lease| by_host.entry(&lease.host).or_default().push(lease));
         let mut asked = Vec::new();
-        for (host, leases) in by_host {
+        for (host, leases) in by_host(&leases) {
             let question = question(leases.iter().map(|lease| lease.number).collect());
             asked.push(async move {
                 let answer = self.peers.ask(host, &question).await?;
@@ -146,4 +144,10 @@ impl Cluster {
             .await;
         }
     }
+}
+
+fn by_host(leases: &[Lease]) -> HashMap<&str, Vec<&Lease>> {
+    let mut hosts = HashMap::<_, Vec<_>>::new();
+    leases.iter().for_each(|lease| hosts.entry(lease.host.as_str()).or_default().push(lease));
+    hosts
 }

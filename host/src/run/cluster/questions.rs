@@ -16,7 +16,11 @@ pub enum Question {
         leases: Vec<u64>,
         exclusive: bool,
     },
-    /// Answered with whether any was running.
+    /// Answered with whether each has ended.
+    Ended {
+        leases: Vec<u64>,
+    },
+    /// Answered with whether any was running, once all have stored their partial answers.
     Stop {
         leases: Vec<u64>,
     },

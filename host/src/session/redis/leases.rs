@@ -1,5 +1,6 @@
-//! Which hosts have runs on a thread.
+//! Which hosts have runs on a thread, or for a caller.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use helix_exchange::Failure;
@@ -28,6 +29,19 @@ impl Lease {
     fn field(&self) -> String {
         format!("{}/{}", self.host, self.number)
     }
+
+    /// The field, value and lifetime, as the scripts take them.
+    fn entry(&self, at_most: Duration) -> Result<(String, String, u64), Failure> {
+        Ok((self.field(), serde_json::to_string(self).map_err(failed)?, at_most.as_millis() as u64))
+    }
+}
+
+pub enum Admitted {
+    Yes,
+    /// The caller has started too many runs lately.
+    TooSoon,
+    /// The caller has too many at once: these.
+    Full(Vec<Lease>),
 }
 
 impl Peers {
@@ -38,9 +52,7 @@ impl Peers {
     /// Writes the lease, and gives those that other hosts held before. Of two hosts that race,
     /// exactly one sees the other.
     pub async fn hold(&self, key: &ThreadKey, lease: &Lease, at_most: Duration) -> Result<Vec<Lease>, Failure> {
-        let mut hold = scripts::HOLD.key(leases(key));
-        hold.arg((lease.field(), serde_json::to_string(lease).map_err(failed)?, at_most.as_millis() as u64));
-        self.of_others(self.link.invoke(&hold).await?)
+        self.of_others(self.link.invoke(scripts::HOLD.key(leases(key)).arg(lease.entry(at_most)?)).await?)
     }
 
     /// Other hosts' leases on the thread, oldest first.
@@ -52,13 +64,39 @@ impl Peers {
         self.link.query(&Cmd::hdel(leases(key), lease.field())).await
     }
 
+    /// Counts the run against its caller, who earns another start with each `interval`.
+    pub async fn admit(
+        &self,
+        caller: &str,
+        lease: &Lease,
+        at_most: Duration,
+        most_runs: Option<NonZeroU32>,
+        interval: Option<Duration>,
+    ) -> Result<Admitted, Failure> {
+        let mut admit = scripts::ADMIT.key(&["runs", "settled"].map(|name| Slot::of_owner(caller).key(name)));
+        admit.arg(lease.entry(at_most)?);
+        admit.arg((most_runs.map_or(0, NonZeroU32::get), interval.unwrap_or_default().as_micros() as u64));
+        Ok(match self.link.invoke::<(bool, Vec<String>)>(&admit).await? {
+            (true, _) => Admitted::Yes,
+            (false, counted) if counted.is_empty() => Admitted::TooSoon,
+            (false, counted) => Admitted::Full(parse(&counted)?),
+        })
+    }
+
+    pub async fn uncount(&self, caller: &str, lease: &Lease) -> Result<(), Failure> {
+        self.link.query(&Cmd::hdel(Slot::of_owner(caller).key("runs"), lease.field())).await
+    }
+
     fn of_others(&self, stored: Vec<String>) -> Result<Vec<Lease>, Failure> {
-        let parsed = stored.iter().map(|json| serde_json::from_str(json));
-        let mut leases = parsed.collect::<Result<Vec<Lease>, _>>().map_err(failed)?;
+        let mut leases = parse(&stored)?;
         leases.retain(|lease| lease.host != self.id);
         leases.sort_by_key(|lease| lease.started);
         Ok(leases)
     }
+}
+
+fn parse(stored: &[String]) -> Result<Vec<Lease>, Failure> {
+    stored.iter().map(|json| serde_json::from_str(json).map_err(failed)).collect()
 }
 
 fn leases(key: &ThreadKey) -> String {

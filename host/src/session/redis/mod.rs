@@ -24,7 +24,7 @@ use redis::{Cmd, ConnectionInfo};
 pub use self::deployments::RedisDeployments;
 use self::files::{File, Uploads};
 use self::keys::Slot;
-pub use self::leases::Lease;
+pub use self::leases::{Admitted, Lease};
 use self::link::Link;
 pub use self::peers::{Asker, Peers};
 use self::writes::Writer;

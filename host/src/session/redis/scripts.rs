@@ -20,6 +20,7 @@ script!(INDEX, "" = "index");
 script!(PUT_PIECE, "" = "put-piece");
 script!(RESERVE_UPLOAD, "" = "reserve-upload");
 script!(SET_FIELD, "" = "swap", "set-field");
+script!(ADMIT, "" = "admit");
 script!(HOLD, "" = "hold");
 // A full Redis must not make hosts look dead, or their runs unstoppable.
 script!(BEAT, "allow-oom" = "beat");
