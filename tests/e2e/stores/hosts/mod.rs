@@ -1,6 +1,7 @@
 //! Two hosts that share one Redis.
 
 mod balancer;
+mod limits;
 mod runs;
 
 use serde_json::Value;

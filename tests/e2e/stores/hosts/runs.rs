@@ -220,3 +220,17 @@ workflows: [{ id: chat, trigger: { uri: 'agui://127.0.0.1:${PORT}/' }, steps: [t
         assert_eq!(model.requests().iter().filter(|request| is_tool(&request.body)).count(), round);
     }
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server: make test-all"]
+async fn a_thread_deleted_on_another_host_is_not_brought_back_by_its_run() {
+    let (model, thread) =
+        (ScriptedModel::playing([Script::says(["whole"]), Script::new().token("part").hang()]).await, new_thread());
+    let hosts = Pair::start(|| Setup::agent(&model, "")).await;
+    hosts.a.run(&asking(&thread, "before")).await;
+    let run = answering(&hosts.a, &thread).await;
+    let deleted = client().delete(hosts.b.url(&format!("/threads/{thread}"))).json(&json!({ "agentId": "default" }));
+    assert_eq!(deleted.send().await.unwrap().status(), 200);
+    run.finish().await;
+    assert_eq!(texts(&*hosts.store.open().await, &key("", &thread)).await, [""; 0]);
+}
