@@ -81,7 +81,6 @@ impl Runs {
         let client = Client::of(caller.as_ref(), arrival.address);
         let ticket = self.admission.admit(workflow, client, &settings.limits, arrival.memory)?;
         let (live, subscription) = live::LiveRun::new(&request);
-        let replaced = self.registry.enter(&key, &live, request.exclusive)?;
         let run = driver::Run {
             runs: self.clone(),
             settings: settings.clone(),
@@ -90,12 +89,20 @@ impl Runs {
             key,
             ticket,
         };
-        if let Some(cluster) = &self.cluster {
-            Box::pin(cluster.enter(&run.key, &run.live, &request, &settings.limits)).await?;
-        }
+        let replaced = self.enter(&run, &request).await?;
         let record = RunRecord::begin(&workflow.id, &request.run_id, &request.thread_id, arrival.traceparent);
         tokio::spawn(run.drive(Box::new(driver::Start { caller, request, replaced }), record));
         Ok(subscription)
+    }
+
+    /// Gives the run its place on the thread, here and among other hosts. Gives the runs here that are stopping for it.
+    async fn enter(&self, run: &driver::Run, request: &RunRequest) -> Result<Vec<Arc<live::LiveRun>>, Failure> {
+        let (key, limits) = (&run.key, &run.settings.limits);
+        let enter_here = || self.registry.enter(key, &run.live, request.exclusive);
+        let Some(cluster) = &self.cluster else { return enter_here() };
+        let lease = Box::pin(cluster.admit(key, &run.live, request, run.ticket.client.as_ref(), limits)).await?;
+        let replaced = enter_here()?;
+        Box::pin(cluster.enter(key, &lease, request.exclusive, limits)).await.map(|()| replaced)
     }
 
     /// Follows the thread's resumable run from its first event. Given a run's id, it also finds
@@ -112,7 +119,8 @@ impl Runs {
     pub async fn stop(&self, key: &ThreadKey, run_id: Option<&str>) -> Result<bool, Failure> {
         let stopped_here = self.registry.stop(key, run_id);
         let Some(cluster) = &self.cluster else { return Ok(stopped_here) };
-        let stopped_elsewhere = cluster.stop(key, |lease| !lease.ended && run_id.is_none_or(|id| lease.run_id == id)).await;
+        let stopped_elsewhere =
+            cluster.stop(key, |lease| !lease.ended && run_id.is_none_or(|id| lease.run_id == id)).await;
         if stopped_here { Ok(true) } else { stopped_elsewhere }
     }
 

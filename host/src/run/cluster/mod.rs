@@ -5,6 +5,7 @@
 
 mod answers;
 mod follow;
+mod limits;
 mod open;
 mod questions;
 
@@ -19,7 +20,7 @@ use self::answers::Held;
 use self::questions::Question;
 use super::live::{LiveRun, Opening, Subscription};
 use super::registry::thread_busy;
-use super::{RunRequest, ThreadView};
+use super::{Client, RunRequest, ThreadView};
 use crate::config::HostLimits;
 use crate::session::{Lease, Peers, Store, ThreadKey};
 
@@ -43,24 +44,38 @@ impl Cluster {
         Some(Cluster { store: store.clone(), peers, held })
     }
 
-    /// Makes the run known to other hosts until it is over, and does with the thread's runs there
-    /// what the registry does with those here.
-    pub async fn enter(
+    /// Gives the run a lease until it is over, and counts it against its caller.
+    pub async fn admit(
         &self,
         key: &ThreadKey,
         live: &Arc<LiveRun>,
         request: &RunRequest,
+        client: Option<&Client>,
+        limits: &HostLimits,
+    ) -> Result<Lease, Failure> {
+        let lease = self.peers.new_lease(request.run_id.clone(), request.resumable);
+        let is_limited = limits.runs_per_caller.or(limits.runs_per_minute).is_some();
+        let client = client.filter(|_| is_limited).map(Client::to_string);
+        self.held.insert(lease.number, live.clone());
+        let counted = client.clone().filter(|_| limits.runs_per_caller.is_some());
+        tokio::spawn(self.release_when_over(key.clone(), lease.clone(), counted, live.clone(), limits.resume_grace));
+        if let Some(client) = client {
+            self.count(&client, &lease, limits).await?;
+        }
+        Ok(lease)
+    }
+
+    /// Makes the run known to other hosts, and does with the thread's runs there what the registry
+    /// does with those here.
+    pub async fn enter(
+        &self,
+        key: &ThreadKey,
+        lease: &Lease,
+        exclusive: bool,
         limits: &HostLimits,
     ) -> Result<(), Failure> {
-        let lease = self.peers.new_lease(request.run_id.clone(), request.resumable);
-        let at_most = limits.deadline.saturating_add(limits.resume_grace).saturating_add(LEASE_MARGIN);
-        self.held.insert(lease.number, live.clone());
-        let release = self.release_when_over(key.clone(), lease.clone(), live.clone(), limits.resume_grace);
-        tokio::spawn(release);
-
-        let mut others = self.peers.hold(key, &lease, at_most).await?;
+        let mut others = self.peers.hold(key, lease, longest(limits)).await?;
         others.retain(|other| !other.ended);
-        let exclusive = request.exclusive;
         let busy = self.ask_holders(key, others, |leases| Question::MakeWay { leases, exclusive }).await?;
         if busy { Err(thread_busy()) } else { Ok(()) }
     }
@@ -124,6 +139,7 @@ impl Cluster {
         &self,
         key: ThreadKey,
         mut lease: Lease,
+        counted: Option<String>,
         live: Arc<LiveRun>,
         grace: Duration,
     ) -> impl Future<Output = ()> + use<> {
@@ -132,6 +148,9 @@ impl Cluster {
             live.ended().await;
             // Boxed, so that an open stream does not hold what only its end needs.
             Box::pin(async move {
+                if let Some(client) = counted {
+                    _ = peers.uncount(&client, &lease).await;
+                }
                 live.linger(DELIVERY).await;
                 if live.is_missed() {
                     lease.ended = true;
@@ -144,6 +163,11 @@ impl Cluster {
             .await;
         }
     }
+}
+
+/// How long a lease can be needed.
+fn longest(limits: &HostLimits) -> Duration {
+    limits.deadline.saturating_add(limits.resume_grace).saturating_add(LEASE_MARGIN)
 }
 
 fn by_host(leases: &[Lease]) -> HashMap<&str, Vec<&Lease>> {
