@@ -24,6 +24,13 @@ async fn answering(host: &TestHost, thread: &str) -> Stream {
     run
 }
 
+/// False if the run is refused because its thread is busy.
+async fn is_let_in(run: &mut Stream) -> bool {
+    let first = run.next().await.unwrap();
+    assert!(first["type"] == "RUN_STARTED" || first["code"] == "THREAD_ALREADY_RUNNING", "{first}");
+    first["type"] == "RUN_STARTED"
+}
+
 async fn rejoin(host: &TestHost, thread: &str) -> Stream {
     call(host, "connect", &run_input(thread, &[])).await
 }
@@ -88,8 +95,7 @@ async fn a_reader_on_another_host_keeps_a_silent_run_alive_and_its_thread_busy()
     drop(run);
     tokio::time::sleep(Duration::from_secs(8)).await;
     for host in [&hosts.a, &hosts.b] {
-        let refused = call(host, "run", &asking(&thread, "second")).await.finish().await;
-        assert_eq!(refused.error().0, "THREAD_ALREADY_RUNNING");
+        assert!(!is_let_in(&mut call(host, "run", &asking(&thread, "second")).await).await);
     }
     assert_eq!(model.open_replies(), 1);
     drop(reader);
@@ -118,9 +124,11 @@ async fn a_new_run_replaces_one_that_nobody_reads_on_another_host() {
     let (model, thread) = (hanging_model().await, new_thread());
     let hosts = Pair::start(|| Setup::agent(&model, "")).await;
     drop(answering(&hosts.a, &thread).await);
-    let is_let_in =
-        async || call(&hosts.b, "run", &asking(&thread, "second")).await.finish().await.deltas() == ["whole"];
-    eventually("the first host to miss its reader", is_let_in).await;
+    let is_answered = async || {
+        let mut run = call(&hosts.b, "run", &asking(&thread, "second")).await;
+        is_let_in(&mut run).await && run.finish().await.text() == "whole"
+    };
+    eventually("the first host to miss its reader", is_answered).await;
     assert_eq!(model.last_messages(), ["user: first", "assistant: part", "user: second"]);
 }
 
@@ -132,13 +140,7 @@ async fn of_two_runs_that_race_for_a_thread_one_gets_it() {
     for _ in 0..20 {
         let input = asking(&new_thread(), "first");
         let (mut a, mut b) = tokio::join!(call(&hosts.a, "run", &input), call(&hosts.b, "run", &input));
-        let mut seconds = Vec::new();
-        for run in [&mut a, &mut b] {
-            run.until("RUN_STARTED").await;
-            seconds.push(run.next().await.unwrap()["type"].to_string());
-        }
-        seconds.sort();
-        assert_eq!(seconds, [r#""RUN_ERROR""#, r#""TEXT_MESSAGE_START""#]);
+        assert_ne!(is_let_in(&mut a).await, is_let_in(&mut b).await);
     }
 }
 
