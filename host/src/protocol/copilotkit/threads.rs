@@ -36,22 +36,14 @@ pub async fn act(call: &Call, thread_id: &str, action: ThreadAction) -> Result<V
             json!({ "events": agui::replay(History::load(call, thread_id).await?, thread_id, None) })
         }
         ThreadAction::State => json!({ "state": runs.view(&key).await?.state }),
-        ThreadAction::Edit(_) | ThreadAction::Delete if !is_private(&key) => return Err(unknown()),
+        ThreadAction::Edit(_) if !is_private(&key) => return Err(unknown()),
         ThreadAction::Edit(edit) => {
             if edit.title.as_ref().is_some_and(|name| name.chars().count() > MAX_NAME_CHARS) {
                 return Err(Failure::bad_request(format!("A name may have at most {MAX_NAME_CHARS} characters.")));
             }
             describe(&store(call)?.edit(&key, edit).await?.ok_or_else(unknown)?)
         }
-        ThreadAction::Delete => {
-            // A run that ended later would store its turn, and so bring the thread back.
-            let live = runs.rejoin(&key, None).await?;
-            runs.stop(&key, None).await?;
-            if let Some(run) = live {
-                run.for_each(|_| {}).await;
-            }
-            store(call)?.delete(&key).await?.then(|| json!({ "deleted": true })).ok_or_else(unknown)?
-        }
+        ThreadAction::Delete => runs.delete(&key).await?.then(|| json!({ "deleted": true })).ok_or_else(unknown)?,
     })
 }
 

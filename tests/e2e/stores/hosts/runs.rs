@@ -165,7 +165,7 @@ async fn when_a_host_dies_its_readers_are_told_and_its_threads_are_free() {
     println!("told and free after {:?}", killed.elapsed());
     assert_eq!((read.deltas(), read.error().0, retry.text().as_str()), (vec!["part"], "unavailable", "whole"));
     assert_eq!(rejoin(&hosts.b, &reloaded).await.finish().await.error().0, "unavailable");
-    assert_eq!(rejoin(&hosts.b, &reloaded).await.all().await, [json!(0); 0]);
+    assert_eq!(rejoin(&hosts.b, &reloaded).await.all().await, Vec::<Value>::new());
 }
 
 #[tokio::test]
