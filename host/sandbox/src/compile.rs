@@ -5,11 +5,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
-use rustix::process::{Resource, Rlimit};
+use rustix::process::{Resource, Rlimit, Signal};
 use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::Mutex;
@@ -20,8 +21,13 @@ use crate::Sandbox;
 
 /// Three times a Python guest with packages.
 pub const MAX_COMPONENT_BYTES: usize = 64 << 20;
-/// A Python guest takes 15 s and 1 GiB; a loaded machine can stretch the time tenfold.
-const COMPILE_TIME: Duration = Duration::from_secs(600);
+/// A Python guest takes 30 s of CPU and 1 GiB. Counted in CPU time, so that a busy host refuses no
+/// more than an idle one, and so that a child whose parent was killed still ends.
+const COMPILE_CPU: Duration = Duration::from_secs(600);
+/// For a child that is stuck without using any.
+const COMPILE_TIME: Duration = Duration::from_secs(3600);
+/// Half the share of a serving thread: traffic comes first, yet a busy host can still be given a fix.
+const COMPILE_NICENESS: i32 = 3;
 const COMPILE_MEMORY: u64 = 4 << 30;
 
 /// Room for twenty Python guests. Past it, those longest unused are compiled again when needed.
@@ -71,15 +77,14 @@ impl Compiler {
 /// The child's side: limits itself, then compiles.
 pub fn compile_stdin_to_stdout() -> Result<(), String> {
     fn compile() -> wasmtime::Result<()> {
-        let memory = Some(rustix::process::getrlimit(Resource::Data).current.unwrap_or(u64::MAX).min(COMPILE_MEMORY));
-        rustix::process::setrlimit(Resource::Data, Rlimit { current: memory, maximum: memory })?;
-        // The parent keeps the time. This ends a child whose parent was killed.
-        let threads = std::thread::available_parallelism().map_or(1, |threads| threads.get() as u64);
-        let cpu = Some(
-            rustix::process::getrlimit(Resource::Cpu).current.unwrap_or(u64::MAX).min(COMPILE_TIME.as_secs() * threads),
-        );
-        rustix::process::setrlimit(Resource::Cpu, Rlimit { current: cpu, maximum: cpu })?;
-        crate::cpu::lower_priority(10);
+        for (resource, most) in
+            [(Resource::Data, COMPILE_MEMORY), (Resource::Cpu, COMPILE_CPU.as_secs()), (Resource::Core, 0)]
+        {
+            let Rlimit { current, maximum } = rustix::process::getrlimit(resource);
+            let current = Some(current.unwrap_or(u64::MAX).min(most));
+            rustix::process::setrlimit(resource, Rlimit { current, maximum })?;
+        }
+        crate::cpu::lower_priority(COMPILE_NICENESS);
         let mut wasm = Vec::new();
         std::io::stdin().read_to_end(&mut wasm)?;
         let compiled = Engine::new(&crate::engine::for_compiling())?.precompile_component(&wasm)?;
@@ -178,6 +183,9 @@ impl Cache {
             .await
             .map_err(|_| LoadError::Invalid(format!("it took more than {} s", COMPILE_TIME.as_secs())))?
             .map_err(LoadError::host)?;
+        if output.status.signal() == Some(Signal::XCPU.as_raw()) {
+            return Err(LoadError::Invalid(format!("it took more than {} s of CPU", COMPILE_CPU.as_secs())));
+        }
         if !output.status.success() {
             let reason = String::from_utf8_lossy(&output.stderr);
             let reason = reason

@@ -4,6 +4,7 @@ mod api;
 mod client;
 mod config;
 mod contact;
+mod listener;
 pub mod playground;
 mod token;
 
@@ -49,7 +50,7 @@ impl Admin {
         let contact = Contact::publish(data_dir, listener.local_addr()?)
             .with_context(|| format!("cannot write the admin address under {}", data_dir.display()))?;
         let router = routes(&token).with_state(service.clone());
-        let serving = AbortOnDropHandle::new(tokio::spawn(async { _ = axum::serve(listener, router).await }));
+        let serving = AbortOnDropHandle::new(tokio::spawn(listener::serve(listener, router)));
         Ok(Admin { url: contact.url.clone(), token, contact: Some(contact), _serving: serving })
     }
 

@@ -32,14 +32,17 @@ pub struct DevArgs {
 pub async fn dev(DevArgs { folder, config, folders }: DevArgs) -> anyhow::Result<()> {
     let project = Arc::new(Project::find(&folder)?);
     let config = config.unwrap_or_else(|| project.root.join(DEFAULT_CONFIG));
-    let mut watch = Watch { seen: Snapshot::of(&project, &config), project, config };
+    let folders = folders.folders();
+    let own_folders = [std::path::absolute(&folders.data)?, std::path::absolute(&folders.cache)?];
+    let mut watch = Watch { project, config, own_folders, seen: Snapshot::default() };
+    watch.seen = watch.look();
     let digest = loop {
         match watch.build().await {
             Some(digest) => break digest,
             None => _ = watch.next_change().await,
         }
     };
-    let serving = Serving::start(ConfigFile::open(&watch.config)?, &folders.folders()).await?;
+    let serving = Serving::start(ConfigFile::open(&watch.config)?, &folders).await?;
     serving.print_playground();
     eprintln!("Watching {}", watch.project.root.display());
     let service = serving.service.clone();
@@ -53,29 +56,15 @@ pub async fn dev(DevArgs { folder, config, folders }: DevArgs) -> anyhow::Result
 struct Watch {
     project: Arc<Project>,
     config: PathBuf,
+    own_folders: [PathBuf; 2],
     /// From before the last build began, so that a save during a build leads to another.
     seen: Snapshot,
 }
 
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 struct Snapshot {
     sources: Vec<(PathBuf, Option<SystemTime>)>,
     config: Option<SystemTime>,
-}
-
-impl Snapshot {
-    fn of(project: &Project, config: &Path) -> Snapshot {
-        let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-        let own = [rustix::fs::fstat(std::io::stdout()), rustix::fs::fstat(std::io::stderr())];
-        // With the log kept in the project, each build would otherwise lead to the next.
-        let is_own = |path: &Path| {
-            let identity = |file: &Stat| (file.st_dev, file.st_ino);
-            rustix::fs::stat(path).is_ok_and(|file| own.iter().flatten().any(|own| identity(own) == identity(&file)))
-        };
-        let sources = project.sources().into_iter().filter(|path| !is_own(path));
-        let sources = sources.map(|path| (path.clone(), changed(&path)));
-        Snapshot { sources: sources.collect(), config: changed(config) }
-    }
 }
 
 impl Watch {
@@ -98,12 +87,27 @@ impl Watch {
         let mut last = None;
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
-            let now = Snapshot::of(&self.project, &self.config);
+            let now = self.look();
             if now != self.seen && last.as_ref() == Some(&now) {
                 return std::mem::replace(&mut self.seen, now).sources != self.seen.sources;
             }
             last = Some(now);
         }
+    }
+
+    fn look(&self) -> Snapshot {
+        let streams = [rustix::fs::fstat(std::io::stdout()), rustix::fs::fstat(std::io::stderr())];
+        let identity = |file: &Stat| (file.st_dev, file.st_ino);
+        let is_log = |file: Stat| streams.iter().flatten().any(|stream| identity(stream) == identity(&file));
+        // With the log or the data folder in the project, each build would otherwise lead to the next.
+        let is_own = |path: &Path| {
+            self.own_folders.iter().any(|folder| !self.project.root.starts_with(folder) && path.starts_with(folder))
+                || rustix::fs::stat(path).is_ok_and(is_log)
+        };
+        let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let sources = self.project.sources().into_iter().filter(|path| !is_own(path));
+        let sources = sources.map(|path| (path.clone(), changed(&path)));
+        Snapshot { sources: sources.collect(), config: changed(&self.config) }
     }
 
     /// Gives the component's digest, or prints why there is none.

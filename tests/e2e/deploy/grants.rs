@@ -155,13 +155,13 @@ async fn the_callers_token_is_forwarded_only_where_a_grant_says_so() {
 async fn a_guest_floods_neither_a_site_nor_the_log() {
     let (site, other) = (Site::start().await, Site::start().await);
     let host = Setup::guest("grants", &format!("allow: {{ http: ['{}'] }}", site.origin)).start().await;
-    for site in [&site, &other] {
-        call(&host, json!({ "http": { "url": site.origin, "times": 300 } })).await.error();
+    for (site, times) in [(&site, 257), (&other, 20)] {
+        call(&host, json!({ "http": { "url": site.origin, "times": times } })).await.error();
     }
     assert_eq!((site.count(), other.count()), (256, 0));
-    host.wait_for_log("may not call").await;
+    host.wait_for_log("may not call http").await;
     assert_has(&host.log(), "may make 256 HTTP requests");
-    assert!(host.log().matches("Denied").count() <= 16);
+    assert!(host.log().matches("may not call http").count() <= 8);
 }
 
 #[tokio::test]

@@ -32,7 +32,7 @@ async fn run(exchange: Exchange, out: &Output) -> helix::Result<()> {
             let offered: Vec<_> = tools::available().await?.into_iter().map(|tool| tool.name).collect();
             out.json(&offered).await?;
             let call =
-                ToolCall { id: "call-1".into(), name, arguments: r#"{"input":"x"}"#.into(), provider_data: None };
+                ToolCall { id: "call-1".into(), name, arguments: r#"{"message":"x"}"#.into(), provider_data: None };
             out.send(helix::Chunk::ToolCall(call.clone())).await?;
             out.relay(tools::call(&call)).await
         }

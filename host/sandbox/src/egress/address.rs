@@ -1,22 +1,30 @@
 //! Which addresses a granted name may lead to, and the pooled clients that keep to that.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use reqwest::dns::Resolve;
 use reqwest::dns::{Addrs, Name, Resolving};
+use tokio::sync::OnceCell;
 use url::{Host, Url};
 use wasmtime_wasi_http::Error;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Two pools, so that a connection made for a private grant never serves a public one.
 pub struct Clients {
     resolver: Arc<dyn Resolve>,
-    public: OnceLock<Option<reqwest::Client>>,
-    private: OnceLock<Option<reqwest::Client>>,
+    /// Apart, so that a connection made for a private grant never serves a public one.
+    public: Pools,
+    private: Pools,
+}
+
+/// Only https needs the system's certificates, which are slow to load and which a container may lack.
+#[derive(Default)]
+struct Pools {
+    plain: OnceCell<reqwest::Client>,
+    secure: OnceCell<reqwest::Client>,
 }
 
 impl Default for Clients {
@@ -27,30 +35,34 @@ impl Default for Clients {
 
 impl Clients {
     pub fn with_resolver(resolver: Arc<dyn Resolve>) -> Self {
-        Clients { resolver, public: OnceLock::new(), private: OnceLock::new() }
+        Clients { resolver, public: Pools::default(), private: Pools::default() }
     }
 
     /// An operator who grants an address, or `localhost`, has said where it leads. Only other
     /// names can be pointed somewhere else by whoever runs their DNS.
-    pub(super) fn for_url(&self, url: &Url, private: bool) -> Result<&reqwest::Client, Error> {
+    pub(super) async fn for_url(&self, url: &Url, private: bool) -> Result<&reqwest::Client, Error> {
         let private = private || !matches!(url.host(), Some(Host::Domain(name)) if name != "localhost");
-        let (pool, resolver) = match private {
-            true => (&self.private, self.resolver.clone()),
-            false => (&self.public, Arc::new(PublicOnly(self.resolver.clone())) as _),
-        };
+        let (pools, is_secure) = (if private { &self.private } else { &self.public }, url.scheme() == "https");
         let build = || {
-            reqwest::Client::builder()
-                .dns_resolver(resolver)
-                .redirect(reqwest::redirect::Policy::none())
-                .no_proxy()
-                .connect_timeout(CONNECT_TIMEOUT)
-                .read_timeout(READ_TIMEOUT)
-                .build()
-                .inspect_err(|error| tracing::error!("No HTTP client for guests: {error:?}"))
-                .ok()
+            let resolver = if private { self.resolver.clone() } else { Arc::new(PublicOnly(self.resolver.clone())) };
+            // On another thread, so that the time is not counted against the guest that happens to be first.
+            let built = tokio::task::spawn_blocking(move || client(resolver, is_secure));
+            async { built.await.ok().flatten().ok_or(Error::ConfigurationError) }
         };
-        pool.get_or_init(build).as_ref().ok_or(Error::ConfigurationError)
+        let pool = if is_secure { &pools.secure } else { &pools.plain };
+        pool.get_or_try_init(build).await
     }
+}
+
+fn client(resolver: Arc<dyn Resolve>, is_secure: bool) -> Option<reqwest::Client> {
+    let builder = reqwest::Client::builder()
+        .dns_resolver(resolver)
+        .redirect(reqwest::redirect::Policy::none())
+        .no_proxy()
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(READ_TIMEOUT);
+    let builder = if is_secure { builder } else { builder.tls_certs_only([]) };
+    builder.build().inspect_err(|error| tracing::error!("No HTTP client for guests: {error:?}")).ok()
 }
 
 struct SystemResolver;

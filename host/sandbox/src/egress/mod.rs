@@ -71,6 +71,13 @@ impl Refusals {
     }
 }
 
+/// A request that may be sent, with its secrets.
+struct Authorized {
+    url: Url,
+    headers: HeaderMap,
+    private: bool,
+}
+
 type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
 
 impl Egress {
@@ -78,11 +85,7 @@ impl Egress {
         Egress { profile, scope, sent: 0, open: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)), refusals: None }
     }
 
-    fn authorize(
-        &mut self,
-        request: &http::request::Parts,
-        refusals: &Refusals,
-    ) -> Result<reqwest::RequestBuilder, Error> {
+    fn authorize(&mut self, request: &http::request::Parts, refusals: &Refusals) -> Result<Authorized, Error> {
         let has_userinfo = request.uri.authority().is_some_and(|authority| authority.as_str().contains('@'));
         if has_userinfo || !request.uri.path().starts_with('/') {
             refusals.log("may not use a URL that has a user name or no path");
@@ -107,15 +110,14 @@ impl Egress {
         let mut headers = request.headers.clone();
         headers.remove(header::HOST);
         headers.extend(crate::trace::traceparent());
-        let client = grants.clients.for_url(&url, grant.private)?;
-        let mut builder = client.request(request.method.clone(), url).headers(headers).headers(grant.headers.clone());
+        headers.extend(grant.headers.clone());
         let token = self.scope.caller.as_ref().and_then(|caller| caller.token.as_ref());
         if let Some(token) = token.filter(|_| grant.forward_token) {
             let mut value: HeaderValue = format!("Bearer {token}").parse().map_err(|_| Error::ConfigurationError)?;
             value.set_sensitive(true);
-            builder = builder.headers(HeaderMap::from_iter([(header::AUTHORIZATION, value)]));
+            headers.insert(header::AUTHORIZATION, value);
         }
-        Ok(builder)
+        Ok(Authorized { url, headers, private: grant.private })
     }
 }
 
@@ -148,14 +150,16 @@ impl WasiHttpHooks for Egress {
         let (head, body) = request.into_parts();
         let new = || Arc::new(Refusals { profile: self.profile.clone(), scope: self.scope.clone(), count: 0.into() });
         let refusals = self.refusals.get_or_insert_with(new).clone();
-        let (builder, open) = (self.authorize(&head, &refusals), self.open.clone().try_acquire_owned());
+        let (authorized, open) = (self.authorize(&head, &refusals), self.open.clone().try_acquire_owned());
         let timeout = options.and_then(|options| options.first_byte_timeout).unwrap_or(TIMEOUTS.1);
         Box::new(async move {
-            let builder = builder?;
+            let Authorized { url, headers, private } = authorized?;
             let Ok(open) = open else {
                 refusals.log(&format!("may have {MAX_OPEN_REQUESTS} HTTP requests open at once"));
                 return Err(Error::ConnectionLimitReached);
             };
+            let client = refusals.profile.egress.clients.for_url(&url, private).await?;
+            let builder = client.request(head.method.clone(), url).headers(headers);
             let send = async { with_body(builder, &head, body).await.send().await };
             let response = tokio::time::timeout(timeout.clamp(TIMEOUTS.0, TIMEOUTS.1), send).await;
             let response = response.map_err(|_| Error::HttpResponseTimeout)?.map_err(|error| {
