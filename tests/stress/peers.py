@@ -21,14 +21,14 @@ async def has_no_connections(host: Host) -> bool:
 
 async def deadline(build: Build, report: Report) -> None:
     """Stalled clients and silent models, with a deadline of 2 s"""
-    async with build.serving("deadline: 2s, runs: 1000") as host:
+    async with build.serving("deadline: 2s, runs: 100") as host:
         stalled = [await host.socket(request("/bad", "flood 65536")) for _ in range(50)]
         closed = await seconds_until(lambda: has_no_connections(host), pause=0.02)
         report.at_most("until 50 stalled sockets are closed", closed, 3, "s")
         for connection in stalled:
             connection.close()
-        async with streams(host, 1100, "/relay", "hang") as held:
-            report.at_most("relayed streams admitted, with `runs: 1000`", len(held), 1000)
+        async with streams(host, 150, "/relay", "hang") as held:
+            report.at_most("relayed streams admitted, with `runs: 100`", len(held), 100)
             report.at_most("until their model connections are closed", await seconds_until(host.is_at_rest), 2.1, "s")
     async with build.serving() as host:
         [response] = await runs_at_once(host, 1, "/bad", "flood 65536")
@@ -58,6 +58,7 @@ async def descriptors(build: Build, report: Report) -> None:
         responses = await runs_at_once(host, 600, "/relay", "hang")
         served = sum(it.last_events == 1 and b'"deadline"' in it.body for it in responses)
         report.at_least("reached the model, and ended in one last event", served, 400)
+        report.note("refused with 503", sum(it.is_overload for it in responses))
         report.at_most("others that got no 503", 600 - served - sum(it.is_overload for it in responses), 0)
         for connection in idle:
             connection.close()

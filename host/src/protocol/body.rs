@@ -13,7 +13,9 @@ use tokio::time::{Instant, timeout};
 /// A body up to this costs no more than its connection's buffer, and so never waits for room.
 const SMALL_BYTES: usize = 64 << 10;
 /// The size of each pool below. An upload of the usual 10 MB limit fits in one, twice over.
-const POOL_BYTES: usize = 24 << 20;
+const POOL_BYTES: usize = 20 << 20;
+/// The connection reads ahead into buffers that grow with the body, up to about this.
+const MAX_READ_AHEAD_BYTES: usize = 384 << 10;
 /// Slower than any link that people upload over. A sender that keeps under it runs out of time.
 const SLOWEST_BYTES_PER_SECOND: u64 = 8 << 10;
 /// Several times what a thread of 10,000 messages holds.
@@ -36,7 +38,8 @@ pub struct Room {
 impl Room {
     /// `most` is the size that the body may reach.
     async fn grow_to(&mut self, size: usize, most: usize, patience: Duration) -> Result<(), Failure> {
-        if size > SMALL_BYTES && self.rest.is_none() {
+        if self.rest.is_none() {
+            let [size, most] = [size, most].map(|bytes| bytes + (3 * bytes).min(MAX_READ_AHEAD_BYTES));
             let charged = self.so_far.as_ref().map_or(0, SemaphorePermit::num_permits);
             match (AS_IT_COMES.try_acquire_many((size - charged) as u32), &mut self.so_far) {
                 (Ok(more), Some(so_far)) => so_far.merge(more),
@@ -58,7 +61,8 @@ pub async fn read(mut body: Incoming, limit: usize, patience: Duration, room: &m
         let limit = bytesize::ByteSize(limit as u64);
         Failure::new(Code::TooLarge, format!("The request is larger than this endpoint's limit of {limit}."))
     };
-    let most = body.size_hint().exact().unwrap_or(limit as u64);
+    let declared = body.size_hint().exact();
+    let most = declared.unwrap_or(limit as u64);
     if most > limit as u64 {
         return Err(too_large());
     }
@@ -79,7 +83,10 @@ pub async fn read(mut body: Incoming, limit: usize, patience: Duration, room: &m
         }
         let earned = Duration::from_micros(piece.len() as u64 * 1_000_000 / SLOWEST_BYTES_PER_SECOND);
         time_left = (time_left.saturating_sub(asked.elapsed()) + earned).min(patience);
-        room.grow_to(buffer.len() + piece.len(), most as usize, patience).await?;
+        let size = buffer.len() + piece.len();
+        if declared.unwrap_or(size as u64) > SMALL_BYTES as u64 {
+            room.grow_to(size, most as usize, patience).await?;
+        }
         buffer.extend_from_slice(&piece);
     }
     Ok(buffer.into())

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use bytes::{Buf, Bytes};
 use http::HeaderMap;
 use rustix::process::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::sandbox::{misbehave, saying};
 use crate::support::*;
@@ -151,4 +151,45 @@ async fn a_receiver_that_is_down_costs_runs_nothing_and_its_key_is_not_logged() 
     host.wait_for_log("Could not export").await;
     assert!(!host.log().contains("private-key"));
     assert!(misbehave("").and("telemetry: { traces: { sample: 50 } }").mistake().await.contains("from 0 to 1"));
+}
+
+#[tokio::test]
+async fn a_guests_http_request_carries_the_trace() {
+    let echo = async |headers: HeaderMap| {
+        axum::Json(json!([{ "title": "Seen", "text": headers["traceparent"].to_str().unwrap() }]))
+    };
+    let origin = serve(axum::Router::new().fallback(echo)).await;
+    let (model, (_, endpoint)) = (ScriptedModel::saying(&["ok"]).await, Receiver::start().await);
+    let allow = format!("allow: {{ models: [openai], http: [{{ origin: '{origin}', private: true }}] }}");
+    let entry = format!("model: {{ provider: openai, model: m }}, config: {{ url: '{origin}/' }}, {allow}");
+    let host = Setup::guest("retrieval", &entry).model(&model).env("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint);
+    say_within(&host.start().await, "01", "hi").await.text();
+    assert!(model.last_messages().concat().contains(&format!("00-{TRACE}-")));
+}
+
+#[tokio::test]
+async fn an_mcp_call_carries_the_trace() {
+    let mcp = async |axum::Json(call): axum::Json<Value>| {
+        let (params, name) = (&call["params"], json!({ "name": "echo", "version": "1" }));
+        let (key, value) = match call["method"].as_str().unwrap() {
+            _ if call["id"].is_null() => return Err(http::StatusCode::ACCEPTED),
+            "initialize" => {
+                let version = &params["protocolVersion"];
+                ("result", json!({ "protocolVersion": version, "capabilities": { "tools": {} }, "serverInfo": name }))
+            }
+            "tools/list" => ("result", json!({ "tools": [{ "name": "echo", "inputSchema": { "type": "object" } }] })),
+            "tools/call" => {
+                ("result", json!({ "content": [{ "type": "text", "text": params["_meta"]["traceparent"] }] }))
+            }
+            _ => ("error", json!({ "code": -32601, "message": "No such method" })),
+        };
+        Ok(axum::Json(json!({ "jsonrpc": "2.0", "id": call["id"], key: value })))
+    };
+    let origin = serve(axum::Router::new().route("/", axum::routing::post(mcp))).await;
+    let model =
+        ScriptedModel::playing([Script::new().tool_call("c", "echo", json!({})).finish(), Script::says(["ok"])]).await;
+    let host = Setup::agent(&model, &format!("tools: [{{ mcp: '{origin}/' }}]"));
+    let host = host.env("OTEL_EXPORTER_OTLP_ENDPOINT", Receiver::start().await.1).start().await;
+    say_within(&host, "01", "hi").await.text();
+    assert!(model.last_messages().pop().unwrap().starts_with(&format!("tool: 00-{TRACE}-")));
 }
