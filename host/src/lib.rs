@@ -14,6 +14,7 @@ pub mod protocol;
 pub mod run;
 pub mod server;
 pub mod session;
+pub mod settings;
 pub mod surface;
 pub mod telemetry;
 pub mod tools;

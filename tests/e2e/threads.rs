@@ -41,7 +41,7 @@ async fn a_request_is_merged_into_its_thread() {
         |message: &Value| json!({ "id": new_thread(), "role": "assistant", "content": message["content"] });
     type Request<'a> = &'a dyn Fn(&[Value]) -> Vec<Value>;
     let three = || user("u3", "three");
-    let cases: [(&str, Request<'_>, &str); 9] = [
+    let cases: [(&str, Request<'_>, &str); 10] = [
         ("whole", &|held| [held, &[three()]].concat(), all),
         ("tail", &|_| vec![three()], all),
         ("stale tab", &|held| [&held[..2], &[three()]].concat(), all),
@@ -52,6 +52,7 @@ async fn a_request_is_merged_into_its_thread() {
             all,
         ),
         ("same words again", &|_| vec![user("u3", "one")], "one | re: one | two | re: two | one"),
+        ("two at once", &|_| vec![user("u3", "one"), user("u4", "more")], "one | re: one | two | re: two | one | more"),
         ("regenerate", &|held| held[..3].to_vec(), "one | re: one | two"),
         ("regenerate from the tail", &|held| vec![held[0].clone()], "one"),
         ("edit", &|held| [&held[..2], &[user("u2", "2")]].concat(), "one | re: one | 2"),

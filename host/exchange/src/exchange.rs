@@ -49,8 +49,6 @@ pub struct Exchange {
     pub transcript: Transcript,
     pub session: Arc<dyn Session>,
     pub scope: Arc<RunScope>,
-    /// How many guests are waiting on this call.
-    pub depth: u8,
     /// False where the transcript is not the run's conversation, as in a tool call.
     pub in_conversation: bool,
 }
@@ -65,7 +63,6 @@ impl Exchange {
             properties: BTreeMap::new(),
             session: Arc::new(ScratchSession::default()),
             scope,
-            depth: 0,
             in_conversation: false,
         }
     }

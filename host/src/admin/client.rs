@@ -11,9 +11,9 @@ use url::Url;
 use super::api::{Reloaded, Rollback, SIGNATURE_HEADER};
 use super::{Token, contact};
 use crate::app::{Deployment, Switched};
-use crate::config::Text;
 use crate::deploy::Component;
 use crate::model::{http_client, http_url};
+use crate::settings::Text;
 
 pub struct Client {
     url: Url,

@@ -2,7 +2,6 @@
 
 mod api;
 mod client;
-mod config;
 mod contact;
 mod listener;
 pub mod playground;
@@ -19,7 +18,6 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 pub use client::Client;
-pub use config::AdminConfig;
 pub use token::Token;
 
 use crate::app::Service;
@@ -39,8 +37,8 @@ impl Admin {
     pub async fn start(service: &Arc<Service>, data_dir: &Path) -> anyhow::Result<Admin> {
         let file = &service.loaded().file;
         let config = &file.config.admin;
-        let token = match config.token().map_err(|mistake| file.explain(mistake))? {
-            Some(token) => token,
+        let token = match &config.token {
+            Some(token) => Token::parse(token.as_str())?,
             None => Token::read_or_make(data_dir)?,
         };
         let listener = TcpListener::bind(config.listen.as_str()).await.map_err(|error| {

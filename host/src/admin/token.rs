@@ -13,23 +13,17 @@ use helix_exchange::{Code, Failure};
 use http::header;
 use subtle::ConstantTimeEq;
 
+use crate::config::AdminConfig;
 use crate::protocol::refusal;
 
 const FILE_NAME: &str = "admin-token";
-/// Attempts are not counted, so length alone must defeat guessing.
-const MIN_CHARS: usize = 16;
 
 #[derive(Clone)]
 pub struct Token(Arc<str>);
 
 impl Token {
     pub fn parse(text: &str) -> anyhow::Result<Token> {
-        let text = text.trim_start_matches('\u{feff}').trim();
-        ensure!(
-            text.len() >= MIN_CHARS && text.bytes().all(|byte| byte.is_ascii_graphic()),
-            "an admin token must be {MIN_CHARS} or more ASCII characters, with no spaces"
-        );
-        Ok(Token(text.into()))
+        AdminConfig::valid_token(text).map(|token| Token(token.into())).map_err(anyhow::Error::msg)
     }
 
     pub fn secret(&self) -> &str {

@@ -8,9 +8,10 @@ use helix_exchange::Failure;
 use helix_sandbox::Guest;
 use serde::{Deserialize, Serialize};
 
+use super::imports::Grantee;
 use super::sources::Sources;
 use super::{Service, follower};
-use crate::deploy::{Component, Grantee, Version, check_name, short};
+use crate::deploy::{Component, Version, check_name, short};
 
 /// How soon a host sees what was deployed to another. Each look is one read of the store.
 const POLL_EVERY: Duration = Duration::from_secs(1);

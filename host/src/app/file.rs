@@ -7,10 +7,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::config::{self, Config, Mistake};
+use crate::config::Config;
 use crate::deploy::oci::Registries;
 use crate::deploy::{DeployConfig, Trust};
 use crate::session::SessionsConfig;
+use crate::settings::{self, Mistake};
 
 /// What the process is built around when it starts.
 const SETTINGS_READ_ONCE: [&str; 7] = [
@@ -97,7 +98,7 @@ impl ConfigFile {
 }
 
 fn read_as<T: DeserializeOwned + Default>(path: &Path) -> anyhow::Result<T> {
-    config::read(path).map_err(|mistake| explain(path, mistake))
+    settings::read(path).map_err(|mistake| explain(path, mistake))
 }
 
 fn explain(path: &Path, Mistake { line, message }: Mistake) -> anyhow::Error {

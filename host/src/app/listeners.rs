@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use crate::config::{Endpoint, Mistake};
 use crate::protocol::Route;
 use crate::server::{Listener, Router};
+use crate::settings::{Endpoint, Mistake};
 
 /// By the address as written.
 #[derive(Default)]

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::config::{HostLimits, Mistake};
 use crate::run::Room;
 use crate::server::DESCRIPTORS;
+use crate::settings::{HostLimits, Mistake};
 
 /// Each slot's stack is mapped at start, so more would slow start-up for hosts that never need them.
 const USUAL_INSTANCES: u64 = 6000;

@@ -4,6 +4,7 @@ mod built_in;
 mod deployments;
 mod file;
 mod follower;
+mod imports;
 mod listeners;
 mod machine;
 mod service;
@@ -18,16 +19,17 @@ use helix_sandbox::{Compiler, Sandbox, egress};
 
 pub use deployments::{Deployment, Switched};
 pub use file::ConfigFile;
+pub use imports::Grant;
 pub use listeners::describe;
 pub use service::Service;
 
 use crate::attachments::Attachments;
-use crate::config::Mistake;
 use crate::deploy::Catalog;
 use crate::deploy::oci::Copies;
 use crate::protocol::Route;
 use crate::run::{RunSettings, Runs};
 use crate::session::{self, SessionsConfig};
+use crate::settings::Mistake;
 use crate::surface::Version;
 use crate::workflow::{self, Environment, Workflow};
 use built_in::BuiltIn;
@@ -60,6 +62,14 @@ pub struct Loaded {
     pub targets: BTreeMap<String, Arc<Workflow>>,
     pub settings: Arc<RunSettings>,
     pub sources: Sources,
+}
+
+impl Loaded {
+    /// A target by its URI, or any workflow by its id.
+    pub fn workflow(&self, name: &str) -> Option<&Arc<Workflow>> {
+        let mut workflows = self.routes.iter().map(|route| &route.workflow).chain(self.targets.values());
+        self.targets.get(name).or_else(|| workflows.find(|workflow| workflow.id == name))
+    }
 }
 
 impl Host {
@@ -126,6 +136,7 @@ impl Host {
         });
         let route = |served: workflow::Served<'_>| Route {
             endpoint: served.endpoint,
+            auth: served.auth,
             workflow: served.workflow,
             exposed: served.exposed,
             runs: self.runs.clone(),

@@ -9,9 +9,10 @@ use helix_sandbox::{Guest, Sandbox};
 use parking_lot::Mutex;
 
 use super::ConfigFile;
-use crate::config::{Mistake, Text};
+use super::imports::Grantee;
 use crate::deploy::oci::{Copies, Registries};
-use crate::deploy::{Component, Grantee, Source, Trust, Version};
+use crate::deploy::{Component, Source, Trust, Version};
+use crate::settings::{Mistake, Text};
 use crate::workflow::GuestSlot;
 
 pub struct Sources {

@@ -23,7 +23,7 @@ pub use self::ocr::{HelixConfig, OcrConfig};
 pub use self::parser::{PARSER_CPU, PARSER_DEADLINE, PARSER_MEMORY, Parser};
 use self::resolver::Resolver;
 pub use self::upload::{drop_repeated_files, file_from_base64, file_from_url};
-use crate::config::Mistake;
+use crate::settings::Mistake;
 
 /// Parsers may hold 1 GiB between them, and it takes four slow files to make a fifth wait.
 const MAX_PARSES_AT_ONCE: usize = 4;

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use super::config::ApiKeyConfig;
-use crate::config::Mistake;
+use crate::settings::Mistake;
 
 /// Nothing slows down wrong guesses, so a key must be out of their reach.
 const MIN_KEY_CHARS: usize = 16;

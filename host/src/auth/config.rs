@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::config::{Expanded, Located, Text};
+use crate::settings::{Expanded, Located, Text};
 
 /// Who may call an endpoint.
 #[derive(Default, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use http::{HeaderMap, HeaderName};
 use url::Url;
 
 use super::unauthorized;
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
 
 /// With no `Path`, a browser scopes the cookie to the endpoint as it sees it, behind any proxy.
 /// `Partitioned` lets it through where third-party cookies are blocked.

@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 use super::config::JwtConfig;
 use super::jwks::KeySet;
 use super::unauthorized;
-use crate::config::Mistake;
 use crate::model::http_url;
+use crate::settings::Mistake;
 
 /// RFC 7518 asks for this much. With less, one token is enough to find the secret offline.
 const MIN_SECRET_BYTES: usize = 32;

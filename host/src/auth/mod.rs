@@ -12,7 +12,7 @@ use http::{HeaderMap, StatusCode, header};
 
 pub use config::AuthConfig;
 
-use crate::config::{Endpoint, Mistake};
+use crate::settings::{Endpoint, Mistake};
 use api_key::ApiKeys;
 use cookie::Cookie;
 use jwt::Issuers;

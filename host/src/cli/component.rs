@@ -14,10 +14,11 @@ use helix_sandbox::{Guest, Profile};
 
 use super::args::{FolderArgs, OptionalConfig};
 use super::progress::with_progress;
+use crate::app::Grant;
 use crate::app::{ConfigFile, Host};
-use crate::config::HostLimits;
 use crate::deploy::oci::{self, Copies, Registries};
-use crate::deploy::{Component, Grant, Trust};
+use crate::deploy::{Component, Trust};
+use crate::settings::HostLimits;
 
 /// `describe` only returns a constant; this bounds a guest that sleeps in it.
 const DESCRIBE_TIME: Duration = Duration::from_secs(30);

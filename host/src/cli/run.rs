@@ -83,8 +83,7 @@ fn read(input: impl Read) -> anyhow::Result<Vec<u8>> {
 
 /// By its URI, else by a workflow's id, else by a pipeline's or an agent's if only one has that id.
 fn find<'a>(loaded: &'a Loaded, name: &str) -> anyhow::Result<&'a Arc<Workflow>> {
-    let mut workflows = loaded.routes.iter().map(|route| &route.workflow).chain(loaded.targets.values());
-    if let Some(workflow) = loaded.targets.get(name).or_else(|| workflows.find(|workflow| workflow.id == name)) {
+    if let Some(workflow) = loaded.workflow(name) {
         return Ok(workflow);
     }
     let mut by_id =

@@ -1,10 +1,7 @@
 //! `helix.yaml` as it is written. Each module checks and builds its own part.
 
-mod limits;
+mod admin;
 mod pipelines;
-mod read;
-mod text;
-mod uri;
 mod workflows;
 
 use std::path::Path;
@@ -12,18 +9,15 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use limits::{HostLimits, PipelineLimits};
+pub use admin::AdminConfig;
 pub use pipelines::{AgentConfig, AgentType, Allow, HttpGrant, PipelineConfig};
-pub use read::read;
-pub use text::{Expanded, Located, Mistake, Text};
-pub use uri::{Endpoint, Protocol, Queue, TargetUri, Trigger};
 pub use workflows::{Assignment, Branch, LogLevel, LogStep, StepConfig, TriggerConfig, WorkflowConfig};
 
-use crate::admin::AdminConfig;
 use crate::attachments::{HelixConfig, OcrConfig};
 use crate::deploy::DeployConfig;
 use crate::model::ProviderConfig;
 use crate::session::SessionsConfig;
+use crate::settings::{HostLimits, Located, Mistake, Text, read};
 use crate::telemetry::TelemetryConfig;
 
 /// The configuration of helix-wasm-host.

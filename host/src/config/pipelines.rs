@@ -7,8 +7,8 @@ use serde::de::{self, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{Expanded, Located, PipelineLimits, Text};
 use crate::model::ModelConfig;
+use crate::settings::{Expanded, Located, PipelineLimits, Text};
 use crate::tools::ToolConfig;
 
 /// A WebAssembly component, called as `wasm://ID`.

@@ -3,7 +3,6 @@
 mod catalog;
 mod component;
 mod config;
-mod grants;
 mod history;
 pub mod oci;
 mod source;
@@ -12,7 +11,6 @@ mod trust;
 pub use catalog::Catalog;
 pub use component::Component;
 pub use config::DeployConfig;
-pub use grants::{Grant, Grantee};
 pub use history::{History, Version, short};
 pub use source::{Source, check_name};
 pub use trust::Trust;

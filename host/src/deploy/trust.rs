@@ -7,7 +7,7 @@ use helix_sandbox::{Guest, LoadError, MAX_COMPONENT_BYTES, Sandbox};
 use minisign_verify::{Error, PublicKey, Signature};
 
 use super::{Component, DeployConfig};
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
 
 /// With no keys, anything is trusted. Errors read as the end of "the file ...".
 #[derive(Clone, Default, PartialEq)]

@@ -12,7 +12,7 @@ use cel::{ExecutionError, Program};
 use helix_exchange::{Body, Code, Exchange, Failure};
 use serde_json::Value;
 
-use crate::config::{Located, Mistake};
+use crate::settings::{Located, Mistake};
 use environment::{CpuBudget, MAX_ITERATIONS};
 use inputs::Inputs;
 use output::Output;

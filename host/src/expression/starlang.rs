@@ -4,7 +4,7 @@ use helix_exchange::{Body, Chunk, Code, Drawing, Exchange, Failure};
 
 use super::output::Output;
 use super::{Expression, builders};
-use crate::config::{Located, Mistake};
+use crate::settings::{Located, Mistake};
 
 const SEPARATOR: &str = "---";
 

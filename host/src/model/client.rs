@@ -9,7 +9,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, ClientBuilder, redirect};
 use url::Url;
 
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
 
 /// Enough for a TLS handshake across the world, and short enough to leave time for a fallback.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::config::{Expanded, Located, Text};
+use crate::settings::{Expanded, Located, Text};
 
 /// A server that runs models. `openai` and `anthropic` exist without an entry.
 #[derive(Clone, Deserialize, JsonSchema)]

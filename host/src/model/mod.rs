@@ -21,7 +21,7 @@ use helix_exchange::{ChatRequest, Code, Failure, OneLine, PendingTurn, Reply, Ru
 pub use client::{header_map, http_client, http_url, scrub};
 pub use config::{ModelConfig, ProviderConfig};
 
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
 use provider::{Model, Provider};
 
 /// Every provider that the YAML can name.

@@ -14,7 +14,7 @@ use url::Url;
 use super::client::{header_map, http_url, secret_header};
 use super::config::{Api, ModelConfig, ProviderConfig};
 use super::openai::Dialect;
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
 
 /// Reasoning models, and local ones reading a long prompt, are silent for minutes.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);

@@ -10,9 +10,10 @@ use hyper::body::Incoming;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::body;
-use crate::config::Endpoint;
+use crate::auth::Auth;
 use crate::run::{Arrival, RunRequest, RunSettings, Runs, Subscription, thread_key};
 use crate::session::ThreadKey;
+use crate::settings::Endpoint;
 use crate::telemetry::TRACEPARENT;
 use crate::workflow::Workflow;
 
@@ -22,6 +23,7 @@ const INLINE_DECODE_BYTES: usize = 256 << 10;
 /// An endpoint, with all that it needs to answer.
 pub struct Route {
     pub endpoint: Endpoint,
+    pub auth: Option<Auth>,
     pub workflow: Arc<Workflow>,
     /// In discovery mode, the workflows that say `expose: true`, by id.
     pub exposed: BTreeMap<String, Arc<Workflow>>,

@@ -19,11 +19,11 @@ use http::Method;
 pub use call::{Call, Route};
 pub use refusal::{bad_json, method_not_allowed, not_found, refusal};
 
-use crate::config::Protocol;
+use crate::settings::Protocol;
 
 /// A failure is a refusal: nothing has been sent yet.
 pub async fn handle(mut call: Call) -> Result<Response, Failure> {
-    if let Some(auth) = &call.route.endpoint.auth {
+    if let Some(auth) = &call.route.auth {
         // Boxed, so that an open endpoint's requests do not carry these futures.
         match (&call.head.method, call.subpath()) {
             (&Method::POST, "sign-in") => return Box::pin(auth.sign_in(&call.head.headers)).await,

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use super::client::{Client, Tabs};
-use crate::config::HostLimits;
+use crate::settings::HostLimits;
 use crate::workflow::Workflow;
 
 /// Ended runs that are kept for a reader who may come back. Past this, the reader finds the stored thread.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use helix_exchange::{Caller, Code, Failure};
 
-use crate::config::HostLimits;
+use crate::settings::HostLimits;
 
 /// Below this many tabs, clearing out the settled ones is not worth a pass.
 const FEW_TABS: usize = 1024;

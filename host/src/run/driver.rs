@@ -115,7 +115,7 @@ impl Run {
             None => Body::from_parts(prompt.map(|prompt| prompt.parts.clone()).unwrap_or_default()),
         };
         let transcript = Transcript::new(transcript);
-        Ok(Exchange { body, headers, properties, transcript, session, scope, depth: 0, in_conversation: true })
+        Ok(Exchange { body, headers, properties, transcript, session, scope, in_conversation: true })
     }
 
     /// Stores the turn, and only then tells the readers that the run has ended.

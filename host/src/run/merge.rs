@@ -22,10 +22,10 @@ pub fn merge(stored: &[Arc<Message>], sent: Vec<Message>, carries_on: bool) -> M
     let (mut added, mut between, mut results) = (Vec::new(), Vec::new(), Vec::new());
     let mut regenerates_after = None;
     let (instructions, sent) = with_own_ids(sent);
-    let count = sent.len();
+    let last_answer = sent.iter().rposition(|message| message.role != Role::User);
     for (position, message) in sent.into_iter().enumerate() {
         regenerates_after = None;
-        match index.find(&message, next, position + 1 == count).filter(|&found| found < kept) {
+        match index.find(&message, next, Some(position) < last_answer).filter(|&found| found < kept) {
             Some(found) if is_edit(&stored[found], &message) => {
                 kept = found;
                 added.push(Arc::new(message));
@@ -111,10 +111,10 @@ impl<'a> Index<'a> {
     }
 
     /// By id, or else by content among the stored messages that come `next`: some clients make up
-    /// their own ids for answers, or send none. A last message from the user is new unless its id is known.
-    fn find(&self, message: &Message, next: usize, is_last: bool) -> Option<usize> {
+    /// their own ids for answers, or send none. A user's message with no answer after it is new unless its id is known.
+    fn find(&self, message: &Message, next: usize, is_answered: bool) -> Option<usize> {
         let known = self.by_id.get(message.id.as_str()).copied();
-        if known.is_some() || (is_last && message.role == Role::User) {
+        if known.is_some() || (!is_answered && message.role == Role::User) {
             return known;
         }
         // Results of parallel calls are stored as they came, and the AI SDK lists them as they were called.

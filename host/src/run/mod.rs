@@ -25,8 +25,8 @@ pub use request::{Memory, RunRequest};
 pub use thread::{ThreadView, is_private, thread_key};
 
 use crate::attachments::Attachments;
-use crate::config::HostLimits;
 use crate::session::{Store, ThreadKey};
+use crate::settings::HostLimits;
 use crate::telemetry::RunRecord;
 use crate::workflow::Workflow;
 use cluster::Cluster;

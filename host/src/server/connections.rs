@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::task::AbortHandle;
 
 use super::DESCRIPTORS;
-use crate::config::HostLimits;
+use crate::settings::HostLimits;
 
 /// How late a timeout may be.
 const ROUND: Duration = Duration::from_millis(250);

@@ -4,7 +4,7 @@ use axum::response::{IntoResponse, Response};
 use helix_exchange::{Code, Failure};
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 
-use crate::config::Endpoint;
+use crate::settings::Endpoint;
 
 const METHODS: HeaderValue = HeaderValue::from_static("GET, POST, PATCH, DELETE, OPTIONS");
 const USUAL_HEADERS: HeaderValue =

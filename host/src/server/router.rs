@@ -11,8 +11,8 @@ use hyper::body::Incoming;
 
 use super::connections::Timeouts;
 use super::{cors, probe};
-use crate::config::HostLimits;
 use crate::protocol::{self, Call, Route};
+use crate::settings::HostLimits;
 
 pub struct Router {
     by_path: HashMap<String, Arc<Route>>,

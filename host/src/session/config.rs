@@ -7,7 +7,7 @@ use redis::{ConnectionInfo, IntoConnectionInfo};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
 
 /// Long enough to come back to a chat after a holiday.
 const DEFAULT_RETENTION: Duration = Duration::from_secs(30 * 24 * 60 * 60);

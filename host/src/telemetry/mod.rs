@@ -20,7 +20,7 @@ pub use record::RunRecord;
 pub use run_log::RunLog;
 pub use spans::SpanContext;
 
-use crate::config::Mistake;
+use crate::settings::Mistake;
 
 /// Switches on what the settings ask for. Where traces go is fixed by the first call that names a place.
 pub fn start(config: &TelemetryConfig) -> Result<(), Mistake> {

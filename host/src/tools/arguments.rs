@@ -4,7 +4,7 @@ use helix_exchange::Caller;
 use serde_json::{Map, Value};
 
 use super::config::Bindings;
-use crate::config::Text;
+use crate::settings::Text;
 
 pub type Arguments = Map<String, Value>;
 

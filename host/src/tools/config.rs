@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::config::{Expanded, Located, Text};
+use crate::settings::{Expanded, Located, Text};
 
 /// One tool, or one MCP server's tools. Give exactly one of `target`, `mcp` and `builtin`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

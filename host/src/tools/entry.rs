@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::config::{Approval, Builtin, ToolConfig};
 use super::mcp::McpServer;
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
 
 /// The longest name that OpenAI takes.
 const MAX_NAME_LENGTH: usize = 64;

@@ -20,7 +20,7 @@ use helix_exchange::{Exchange, Failure, Reply, Sink, Tool, ToolCall};
 
 pub use config::{ToolConfig, ToolOptions};
 
-use crate::config::{Located, Mistake};
+use crate::settings::{Located, Mistake};
 use crate::surface::MediaPolicy;
 use approvals::Approvals;
 use call::Call;

@@ -2,8 +2,9 @@
 
 use super::Target;
 use super::steps::{Source, Step};
-use crate::config::{Assignment, Branch, Located, Mistake, StepConfig, TargetUri, Text};
+use crate::config::{Assignment, Branch, StepConfig};
 use crate::expression::{Expression, Transform};
+use crate::settings::{Located, Mistake, TargetUri, Text};
 
 /// Finds, and if need be builds, the target with this name. The URI is for placing a mistake.
 pub type Resolve<'a> = dyn FnMut(&str, &Text) -> Result<Target, Mistake> + 'a;

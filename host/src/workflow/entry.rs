@@ -9,8 +9,9 @@ use tokio::sync::Semaphore;
 use super::grants::{Grants, ToolTargets, http_grant};
 use super::link::Linker;
 use super::{GuestSlot, Pipeline};
-use crate::config::{AgentConfig, Allow, Mistake, PipelineConfig, PipelineLimits, Text};
+use crate::config::{AgentConfig, Allow, PipelineConfig};
 use crate::model::ModelConfig;
+use crate::settings::{Mistake, PipelineLimits, Text};
 use crate::tools::{ToolConfig, ToolOptions, Toolbox};
 
 /// What an agent's entry and a pipeline's have in common.

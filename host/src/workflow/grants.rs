@@ -12,8 +12,9 @@ use helix_sandbox::egress;
 
 use super::pipeline::described_as;
 use super::{Target, chain};
-use crate::config::{HttpGrant, Located, Mistake, TargetUri, Text};
+use crate::config::HttpGrant;
 use crate::model::{Models, header_map};
+use crate::settings::{Located, Mistake, TargetUri, Text};
 use crate::tools::{Targets, Toolbox};
 
 pub struct Grants {

@@ -8,10 +8,9 @@ use helix_sandbox::egress;
 use super::steps::Step;
 use super::{GuestSlot, Queue, Target, Workflow, compile};
 use crate::auth::Auth;
-use crate::config::{
-    self, AgentConfig, Config, Endpoint, Mistake, PipelineConfig, Protocol, TargetUri, Text, Trigger, WorkflowConfig,
-};
+use crate::config::{AgentConfig, Config, PipelineConfig, WorkflowConfig};
 use crate::model::Providers;
+use crate::settings::{self, Endpoint, Mistake, Protocol, TargetUri, Text, Trigger};
 
 /// Each level of calls takes stack while a run is polled; real configurations use three or four.
 const MAX_NESTING: usize = 32;
@@ -27,7 +26,8 @@ pub struct Environment {
 /// An endpoint, and what answers on it.
 pub struct Served<'a> {
     pub endpoint: Endpoint,
-    pub declared_by: &'a WorkflowConfig,
+    pub auth: Option<Auth>,
+    declared_by: &'a WorkflowConfig,
     pub workflow: Arc<Workflow>,
     /// In discovery mode, the workflows that say `expose: true`, by id.
     pub exposed: BTreeMap<String, Arc<Workflow>>,
@@ -96,7 +96,7 @@ pub fn link<'a>(config: &'a Config, environment: &Environment) -> Result<Link<'a
 enum Declared<'a> {
     Agent(&'a AgentConfig),
     Pipeline(&'a PipelineConfig),
-    Workflow(&'a WorkflowConfig, Option<config::Queue>),
+    Workflow(&'a WorkflowConfig, Option<settings::Queue>),
 }
 
 pub(super) struct Linker<'a, 'e> {
@@ -135,11 +135,7 @@ impl<'a> Linker<'a, '_> {
                 Trigger::Http(_) if workflow.expose => {
                     return Err(workflow.id.mistake("`expose` is for direct:// and seda:// workflows; remove it"));
                 }
-                Trigger::Http(mut endpoint) => {
-                    let auth = workflow.trigger.auth.as_ref().map(|auth| Auth::new(auth, &endpoint));
-                    endpoint.auth = auth.transpose()?.map(Arc::new);
-                    endpoints.push((endpoint, workflow));
-                }
+                Trigger::Http(endpoint) => endpoints.push((endpoint, workflow)),
                 Trigger::Internal(..) if workflow.trigger.auth.is_some() => {
                     let message = "`auth` belongs on the agui:// or a2ui:// trigger that leads here; move it there";
                     return Err(workflow.trigger.uri.mistake(message));
@@ -169,7 +165,8 @@ impl<'a> Linker<'a, '_> {
             return Err(config.trigger.uri.mistake(format!("this endpoint has no steps; add some{hint}")));
         }
         let workflow = Arc::new(self.workflow(config, None)?);
-        Ok(Served { endpoint, declared_by: config, workflow, exposed: BTreeMap::new() })
+        let auth = config.trigger.auth.as_ref().map(|auth| Auth::new(auth, &endpoint)).transpose()?;
+        Ok(Served { endpoint, auth, declared_by: config, workflow, exposed: BTreeMap::new() })
     }
 
     fn resolve(&mut self, name: &str, place: &Text) -> Result<Target, Mistake> {

@@ -9,7 +9,7 @@ use helix_sandbox::{Guest, Profile};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-/// A pipeline's current code. A run keeps the version that it began with.
+/// A pipeline's current code. A call keeps the version that it began with.
 pub type GuestSlot = Arc<ArcSwapOption<Guest>>;
 
 pub struct Pipeline {

@@ -8,7 +8,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use tokio_util::task::TaskTracker;
 
-use crate::config;
+use crate::settings;
 
 /// The calls that no run waits for, so that shutting down can.
 pub static QUEUED_CALLS: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
@@ -30,7 +30,7 @@ pub struct Place {
 }
 
 impl Queue {
-    pub fn new(name: &str, config: &config::Queue, deadline: Duration) -> Self {
+    pub fn new(name: &str, config: &settings::Queue, deadline: Duration) -> Self {
         Queue {
             name: name.to_owned(),
             places: Arc::new(Semaphore::new(config.size as usize + config.workers as usize)),

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use helix_exchange::{Blob, Chunk, Code, Exchange, Failure, File, Message, Part, Role, RunScope, Sink, Source};
 use helix_wasm_host::attachments::{Attachments, OcrConfig, Parser, StoredFiles};
-use helix_wasm_host::config::Text;
+use helix_wasm_host::settings::Text;
 
 use super::make::SENTENCE;
 

@@ -7,8 +7,8 @@ mod starlang;
 use std::sync::Arc;
 
 use helix_exchange::{Body, Chunk, Exchange, Failure, RunScope};
-use helix_wasm_host::config::Located;
 use helix_wasm_host::expression::Transform;
+use helix_wasm_host::settings::Located;
 use serde_json::Value;
 
 fn scope() -> RunScope {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use helix_exchange::{ChatRequest, Code, RunScope};
-use helix_wasm_host::config::Text;
 use helix_wasm_host::model::{ProviderConfig, Providers};
+use helix_wasm_host::settings::Text;
 
 use super::at;
 use crate::support::ScriptedModel;

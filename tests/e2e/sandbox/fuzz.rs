@@ -4,9 +4,9 @@
 
 use fastrand::Rng;
 use helix_wasm_host::attachments::file_from_url;
-use helix_wasm_host::config::{Expanded, Located, TargetUri, Text, Trigger};
 use helix_wasm_host::expression::Transform;
 use helix_wasm_host::protocol::{agui, aisdk, copilotkit};
+use helix_wasm_host::settings::{Expanded, Located, TargetUri, Text, Trigger};
 use helix_wasm_host::surface::{Action, ImageGuard, MediaPolicy, surface_from_model};
 use helix_wasm_host::telemetry::SpanContext;
 use serde_json::{Value, json};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use helix_exchange::{Blob, File, Message, Part, Role, Source};
-use helix_wasm_host::config::Text;
 use helix_wasm_host::session::{self, Change, Deployments, SessionsConfig, Store, ThreadKey};
+use helix_wasm_host::settings::Text;
 use tempfile::TempDir;
 
 use super::redis_server::RedisServer;

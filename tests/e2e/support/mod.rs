@@ -1,5 +1,4 @@
 //! What the tests share: the real binary, a scripted model, and a client that reads event streams.
-#![allow(dead_code, unused_imports)]
 
 mod host;
 mod model;

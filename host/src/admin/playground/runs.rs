@@ -47,9 +47,9 @@ struct Chosen {
 async fn run(State(service): State<Arc<Service>>, Query(chosen): Query<Chosen>, body: Bytes) -> Response {
     let start = async {
         let loaded = service.loaded();
-        let served = loaded.routes.iter().map(|route| &route.workflow).find(|workflow| workflow.id == chosen.workflow);
-        let workflow = served.or_else(|| loaded.targets.get(&chosen.workflow));
-        let workflow = workflow.ok_or_else(|| Failure::new(Code::NotFound, "That workflow is gone. Reload the page."))?;
+        let workflow = loaded.workflow(&chosen.workflow);
+        let workflow =
+            workflow.ok_or_else(|| Failure::new(Code::NotFound, "That workflow is gone. Reload the page."))?;
         let mut request = agui::decode(&body)?;
         request.can_draw = true;
         let log = RunLog::of(&request.run_id);

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
 
 /// The service that reads scanned PDFs. `HELIX_OCR_*` in the environment wins over these.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

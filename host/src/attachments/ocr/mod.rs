@@ -16,8 +16,8 @@ use url::Url;
 use self::backend::Backend;
 pub use self::config::{HelixConfig, OcrConfig};
 use super::reading::{Gap, Reading};
-use crate::config::{Mistake, Text};
 use crate::model::{http_client, http_url, scrub};
+use crate::settings::{Mistake, Text};
 
 /// Just past the 120 seconds after which docling-serve gives up by itself.
 const TIMEOUT: Duration = Duration::from_secs(130);

@@ -17,7 +17,7 @@ use url::{Host, Url};
 pub use copies::Copies;
 
 use super::DeployConfig;
-use crate::config::Mistake;
+use crate::settings::Mistake;
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
 const LAYER_TYPE: &str = "application/wasm";

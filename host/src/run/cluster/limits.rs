@@ -4,8 +4,8 @@ use helix_exchange::{Code, Failure};
 
 use super::questions::Question;
 use super::{Cluster, by_host, longest};
-use crate::config::HostLimits;
 use crate::session::{Admitted, Lease};
+use crate::settings::HostLimits;
 
 impl Cluster {
     pub(super) async fn count(&self, client: &str, lease: &Lease, limits: &HostLimits) -> Result<(), Failure> {

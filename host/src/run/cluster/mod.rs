@@ -21,8 +21,8 @@ use self::questions::Question;
 use super::live::{LiveRun, Opening, Subscription};
 use super::registry::thread_busy;
 use super::{Client, RunRequest, ThreadView};
-use crate::config::HostLimits;
 use crate::session::{Lease, Peers, Store, ThreadKey};
+use crate::settings::HostLimits;
 
 /// Time for a run that has reached its deadline to store its turn.
 const LEASE_MARGIN: Duration = Duration::from_secs(30);

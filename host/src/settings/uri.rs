@@ -3,14 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use bytesize::ByteSize;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{Mistake, Text};
-use crate::auth::Auth;
 
 /// The reference's "10 MB".
 const DEFAULT_MAX_BODY: ByteSize = ByteSize::mib(10);
@@ -54,7 +52,6 @@ pub struct Endpoint {
     pub native: bool,
     /// Empty allows any origin, without credentials.
     pub cors_origins: Vec<String>,
-    pub auth: Option<Arc<Auth>>,
     pub max_body: usize,
     pub max_upload: usize,
     /// For one caller's uploads that no message names yet.
@@ -132,7 +129,6 @@ impl Endpoint {
             name: parts.take("name", "text")?.unwrap_or_else(|| default_name.into()),
             native: is_a2ui || parts.take("native", "true or false")?.unwrap_or(false),
             cors_origins,
-            auth: None,
             max_body: parts.take("maxBody", "a size such as 25MiB")?.unwrap_or(DEFAULT_MAX_BODY).as_u64() as usize,
             max_upload: max_upload.unwrap_or(DEFAULT_MAX_UPLOAD).as_u64() as usize,
             upload_quota: upload_quota.unwrap_or(DEFAULT_UPLOAD_QUOTA).as_u64(),

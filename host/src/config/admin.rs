@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Token;
-use crate::config::{Mistake, Text};
+use crate::settings::{Mistake, Text};
+
+/// Attempts are not counted, so length alone must defeat guessing.
+const MIN_TOKEN_CHARS: usize = 16;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
@@ -28,11 +30,19 @@ impl AdminConfig {
         if !parts.is_some_and(|(host, port)| !host.is_empty() && !host.contains('/') && port.parse::<u16>().is_ok()) {
             return Err(self.listen.mistake("`admin.listen` must be HOST:PORT, such as 127.0.0.1:4300"));
         }
-        self.token().map(drop)
+        let token = self
+            .token
+            .as_ref()
+            .map(|token| AdminConfig::valid_token(token.as_str()).map_err(|rule| token.mistake(rule)));
+        token.transpose().map(drop)
     }
 
-    pub(super) fn token(&self) -> Result<Option<Token>, Mistake> {
-        let parse = |text: &Text| Token::parse(text.as_str()).map_err(|rule| text.mistake(rule.to_string()));
-        self.token.as_ref().map(parse).transpose()
+    /// The token without what an editor may have put around it, or the rule that it breaks.
+    pub fn valid_token(text: &str) -> Result<&str, String> {
+        let text = text.trim_start_matches('\u{feff}').trim();
+        let is_valid = text.len() >= MIN_TOKEN_CHARS && text.bytes().all(|byte| byte.is_ascii_graphic());
+        is_valid
+            .then_some(text)
+            .ok_or_else(|| format!("an admin token must be {MIN_TOKEN_CHARS} or more ASCII characters, with no spaces"))
     }
 }
