@@ -32,7 +32,9 @@ async def main() -> int:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     report = Report()
     with tempfile.TemporaryDirectory() as cache:
-        build = Build(arguments.binary.resolve(), arguments.guest.resolve(), Path(os.environ.get("HELIX_CACHE_DIR", cache)))
+        build = Build(
+            arguments.binary.resolve(), arguments.guest.resolve(), Path(os.environ.get("HELIX_CACHE_DIR", cache))
+        )
         if arguments.soak:
             await soak(build, report, arguments.soak)
         else:
