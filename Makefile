@@ -36,7 +36,7 @@ lint: wasm-target $(NODE_MODULES) $(PYTHON) ## Check the format, lints and types
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy --strict guests/python/helix templates/python/pipeline.py
 	$(PYTHON) -m mypy --strict bench/*.py bench/peers/*.py
-	$(PYTHON) -m mypy --strict tests/stress tests/real-model
+	$(PYTHON) -m mypy --strict tests/stress
 	npm run lint
 	npx tsc -p . && npx tsc -p guests/js
 

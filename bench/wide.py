@@ -87,7 +87,9 @@ CASES = [
     Case("Read by a Python guest, tokens", 20_000, answer_at("/python")),
     Case("Read by a JavaScript guest, tokens", 20_000, answer_at("/js")),
     Case("Whole new transcript, messages", 200, lambda n, _: Request(run_input(DEFAULT_TEXT, transcript(n)), "/agent")),
-    Case("Tail of a thread, messages", 200, lambda n, call: Request(run_input("", [], stored_thread(n, call)), "/agent")),
+    Case(
+        "Tail of a thread, messages", 200, lambda n, call: Request(run_input("", [], stored_thread(n, call)), "/agent")
+    ),
     Case(
         "CopilotKit connect, messages",
         200,
@@ -98,7 +100,9 @@ CASES = [
         200,
         lambda n, call: Request("", f"/agent/{stored_thread(n, call)}/messages", "GET", last="w4"),
     ),
-    Case("Text file, kB", 700, lambda n, _: Request(run_input(attachment(prose(n * 180).encode(), "text/csv")), "/agent")),
+    Case(
+        "Text file, kB", 700, lambda n, _: Request(run_input(attachment(prose(n * 180).encode(), "text/csv")), "/agent")
+    ),
     Case("Image, kB", 700, lambda n, _: Request(run_input(attachment(png(n * 1000), "image/png")), "/agent")),
     Case("Upload route, kB", 1000, lambda n, _: Request(prose(n * 180), "/agent/uploads", last="url")),
     Case("A2UI POST, kB", 100, lambda n, _: Request(click({"note": prose(n * 100)}), "/save", last="saved")),
@@ -199,7 +203,9 @@ def deploy_pipelines(count: int, model_url: str) -> tuple[float, float]:
 @contextmanager
 def redis() -> Iterator[str]:
     port = servers.free_port()
-    with servers.running(["redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""], port, servers.LOAD_CORE):
+    with servers.running(
+        ["redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""], port, servers.LOAD_CORE
+    ):
         yield f"redis://127.0.0.1:{port}"
 
 

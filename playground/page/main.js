@@ -89,23 +89,40 @@ function showInspector(shown) {
   toggleEvents.ariaExpanded = String(shown);
 }
 
-composer.onsubmit = (event) => (event.preventDefault(), void sendMessage());
-prompt.onkeydown = (event) => {
+composer.addEventListener("submit", (event) => {
+  event.preventDefault();
+  void sendMessage();
+});
+prompt.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
     event.preventDefault();
     composer.requestSubmit();
   }
-};
-prompt.onpaste = (event) => attach(event.clipboardData?.files ?? []);
-document.ondragover = (event) => event.preventDefault();
-document.ondrop = (event) => (event.preventDefault(), attach(event.dataTransfer?.files ?? []));
-document.onkeydown = (event) => void (event.key === "Escape" && !stop.hidden && stop.click());
-byId("attach", HTMLButtonElement).onclick = () => picker.click();
-picker.onchange = () => (attach(picker.files ?? []), (picker.value = ""));
-stop.onclick = () => void call("stop", { threadId: chat.threadId });
-newChat.onclick = () => void (chat = startChat());
-workflow.onchange = () => ((chat = startChat()), workflow.focus());
-toggleEvents.onclick = () => showInspector(toggleEvents.ariaExpanded !== "true");
+});
+stop.addEventListener("click", () => void call("stop", { threadId: chat.threadId }));
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !stop.hidden) stop.click();
+});
+
+byId("attach", HTMLButtonElement).addEventListener("click", () => picker.click());
+picker.addEventListener("change", () => {
+  attach(picker.files ?? []);
+  picker.value = "";
+});
+prompt.addEventListener("paste", (event) => attach(event.clipboardData?.files ?? []));
+document.addEventListener("dragover", (event) => event.preventDefault());
+document.addEventListener("drop", (event) => {
+  event.preventDefault();
+  attach(event.dataTransfer?.files ?? []);
+});
+
+newChat.addEventListener("click", () => (chat = startChat()));
+workflow.addEventListener("change", () => {
+  chat = startChat();
+  // Arrow keys go on choosing.
+  workflow.focus();
+});
+toggleEvents.addEventListener("click", () => showInspector(toggleEvents.ariaExpanded !== "true"));
 
 showInspector(matchMedia("(width >= 64rem)").matches);
 /** @type {Record<string, string[]>} */
