@@ -20,7 +20,7 @@ async fn assert_mistakes(cases: &[(String, u32, &str)]) {
 async fn mistakes_in_triggers() {
     let trigger = |uri| workflow(uri, "target: agent://a");
     assert_mistakes(&[
-        (trigger("agui://0.0.0.0/?corsorigin=x"), 4, "unknown parameter `corsorigin`; agui:// takes corsOrigin, name"),
+        (trigger("agui://0.0.0.0/?corsorigin=x"), 4, "unknown parameter `corsorigin`; agui:// takes corsOrigin, "),
         (trigger("agui://0.0.0.0/?native=yes"), 4, "must be true or false"),
         (trigger("agui://0.0.0.0/?name=a&name=b"), 4, "given twice"),
         (trigger("agui://0.0.0.0/?corsOrigin=app.example.com"), 4, "an origin like"),

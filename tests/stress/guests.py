@@ -29,9 +29,7 @@ async def flood(build: Build, report: Report) -> None:
             stalled = [await host.socket(request("/bad", f"flood {size}")) for _ in range(clients)]
             await asyncio.sleep(2)
             each = (host.memory() - idle) / clients / KIB
-            # A chunk is held whole: by the guest, by the answer to be stored, and by its frame.
-            bar = 4096 if size == MIB else 512
-            report.at_most(f"memory for each, guest included, {size // KIB} KiB chunks", each, bar, "KiB")
+            report.at_most(f"memory for each, guest included, {size // KIB} KiB chunks", each, 512, "KiB")
             for connection in stalled:
                 connection.close()
 

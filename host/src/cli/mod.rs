@@ -13,6 +13,7 @@ use std::process::ExitCode;
 use std::sync::LazyLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use tokio::runtime::Builder;
 
 use crate::app::{COMPILE_COMMAND, ConfigFile};
 use crate::config::Config;
@@ -156,7 +157,10 @@ fn run(command: Command) -> anyhow::Result<()> {
 
 fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
     crate::telemetry::init_log();
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    // With one core there is no work to steal, and the simpler scheduler wakes tasks more cheaply.
+    let has_one_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1);
+    let mut builder = if has_one_core { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    let runtime = builder.enable_all().build()?;
     let result = runtime.block_on(command);
     runtime.shutdown_background();
     result

@@ -85,7 +85,8 @@ pub fn whole(frames: Frames) -> Response {
 fn with_headers(body: Body) -> Response {
     let mut response = Response::new(body);
     let headers = response.headers_mut();
-    headers.reserve(8);
+    // With CORS's two. Hyper keeps the map for as long as the connection lives.
+    headers.reserve(5);
     headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));
     headers.insert(const { HeaderName::from_static("x-accel-buffering") }, HeaderValue::from_static("no"));

@@ -46,35 +46,37 @@ impl Drop for Run {
 }
 
 impl Run {
-    /// What only beginning and ending need is boxed, so that an open stream does not hold it.
-    pub async fn drive(mut self, start: Box<Start>, mut record: RunRecord) {
+    /// An open stream holds this future, so what only beginning and ending need is boxed. It is no
+    /// `async fn`, which would keep room for its arguments twice.
+    pub fn drive(mut self, start: Box<Start>, mut record: RunRecord) -> impl Future<Output = ()> {
         let (live, settings) = (self.live.clone(), self.settings.clone());
-        let limits = &settings.limits;
-        let mut framer = Framer::new(live.clone(), limits.output.as_u64(), start.request.state.clone());
-        let mut begun = None;
-        record.note_request(
-            start.caller.as_ref(),
-            &start.request.messages,
-            start.request.action.as_ref().map(Action::body),
-        );
-        let span = record.span().clone();
-        let work = async {
-            let exchange = Box::pin(self.begin(start, &mut framer, &mut begun)).await?;
-            self.workflow.run(exchange, &mut record.watch(&mut framer)).await
-        };
-        let end = tokio::select! {
-            biased;
-            end = AssertUnwindSafe(work.instrument(span)).catch_unwind() => Some(end.unwrap_or_else(|_| Err(Failure::internal()))),
-            () = live.unwanted(limits.resume_grace) => None,
-            () = tokio::time::sleep(limits.deadline) => {
-                let message = format!("The run took longer than its {:?} (`limits.deadline`).", limits.deadline);
-                Some(Err(Failure::new(Code::Deadline, message)))
+        let mut framer = Framer::new(live.clone(), settings.limits.output.as_u64(), start.request.state.clone());
+        let Start { caller, request, .. } = &*start;
+        record.note_request(caller.as_ref(), &request.messages, request.action.as_ref().map(Action::body));
+        async move {
+            let (limits, span) = (&settings.limits, record.span().clone());
+            let mut begun = None;
+            let work = Box::pin(async {
+                let exchange = Box::pin(self.begin(start, &mut framer, &mut begun)).await?;
+                self.workflow.run(exchange, &mut record.watch(&mut framer)).await
+            });
+            let end = tokio::select! {
+                biased;
+                end = AssertUnwindSafe(work.instrument(span)).catch_unwind() => {
+                    Some(end.unwrap_or_else(|_| Err(Failure::internal())))
+                }
+                () = live.unwanted(limits.resume_grace) => None,
+                () = tokio::time::sleep(limits.deadline) => {
+                    let message = format!("The run took longer than its {:?} (`limits.deadline`).", limits.deadline);
+                    Some(Err(Failure::new(Code::Deadline, message)))
+                }
+            };
+            let end = end.or_else(|| self.runs.admission.has_cut_off().then(|| Err(shutting_down())));
+            let ending = Box::pin(self.end(framer.finish(end), begun, record));
+            ending.await;
+            if let Some(_place) = self.runs.admission.place_to_linger() {
+                live.linger(limits.resume_grace).await;
             }
-        };
-        let end = end.or_else(|| self.runs.admission.has_cut_off().then(|| Err(shutting_down())));
-        Box::pin(self.end(framer.finish(end), begun, record)).await;
-        if let Some(_place) = self.runs.admission.place_to_linger() {
-            live.linger(limits.resume_grace).await;
         }
     }
 

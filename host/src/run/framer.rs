@@ -72,7 +72,7 @@ impl Framer {
             live,
             events: Vec::new(),
             output: Budget::of_output(output_bytes),
-            messages: Vec::new(),
+            messages: Vec::with_capacity(1),
             open: None,
             state,
             rest: None,

@@ -104,7 +104,8 @@ fn serve(stream: TcpStream, peer: IpAddr, router: Arc<ArcSwap<Router>>, has_room
         respond.boxed()
     });
     let mut http = http1::Builder::new();
-    http.header_read_timeout(None).max_buf_size(MAX_BUFFER_BYTES);
+    // A token's frame is so small that joining its pieces costs less than a vectored write.
+    http.header_read_timeout(None).max_buf_size(MAX_BUFFER_BYTES).writev(false);
     let task = tokio::spawn(http.serve_connection(TokioIo::new(Socket::new(stream, registration)), service));
     watched.served_by(task.abort_handle());
 }

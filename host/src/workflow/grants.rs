@@ -61,7 +61,7 @@ impl Capabilities for Grants {
                 let queued = chain::enqueue(&workflow, exchange);
                 Reply::spawn(|_| Box::pin(async { queued }))
             }
-            target => Reply::spawn(|out| Box::pin(async move { target.run(exchange, out).await })),
+            target => Reply::spawn(|out| Box::pin(target.run(exchange, out))),
         }
     }
 
@@ -112,7 +112,7 @@ impl Targets for ToolTargets {
     }
 
     async fn call(&self, target: &str, exchange: Exchange, out: &mut dyn Sink) -> Result<(), Failure> {
-        self.get(target)?.run(exchange, out).await
+        self.get(target)?.clone().run(exchange, out).await
     }
 }
 

@@ -54,8 +54,8 @@ impl Workflow {
         }
     }
 
-    pub async fn run(self: &Arc<Self>, exchange: Exchange, out: &mut dyn Sink) -> Result<(), Failure> {
-        Target::Workflow(self.clone()).run(exchange, out).await
+    pub fn run(self: &Arc<Self>, exchange: Exchange, out: &mut dyn Sink) -> impl Future<Output = Result<(), Failure>> {
+        Target::Workflow(self.clone()).run(exchange, out)
     }
 
     pub fn pipelines(&self) -> &[Arc<Pipeline>] {
@@ -96,7 +96,8 @@ enum Target {
 }
 
 impl Target {
-    async fn run(&self, exchange: Exchange, out: &mut dyn Sink) -> Result<(), Failure> {
-        Chain::new(exchange, out).answer_with(self).await
+    fn run(self, exchange: Exchange, out: &mut dyn Sink) -> impl Future<Output = Result<(), Failure>> {
+        let mut chain = Chain::new(exchange, out);
+        async move { chain.answer_with(&self).await }
     }
 }
