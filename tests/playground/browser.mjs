@@ -12,7 +12,7 @@ const browser = await chromium.launch({
 
 async function visit(url, options, use) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 720 }, ...options });
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(60_000);
   const problems = [];
   page.on("pageerror", (error) => problems.push(error.message));
   page.on("request", (request) => request.url().startsWith(new URL(url).origin) || problems.push(request.url()));
@@ -39,7 +39,7 @@ try {
     await pick("support");
     assert.ok(!page.url().includes("token"));
     await say("My shoes from order A-1001 don't fit. Can I have a refund?");
-    await see("Trail running shoes");
+    await see("Trail running shoes", ".card");
     await see("Approve");
     await photograph("approval");
     await page.keyboard.press("Tab");

@@ -50,7 +50,8 @@ def export(module: ModuleType) -> type:
                 return None
             return host.data.ToolDescription(_wire.text(pipeline.description), _wire.dumps(pipeline.parameters))
 
-    return WitWorld
+    # The generated class holds what the runtime calls.
+    return type("WitWorld", (WitWorld, world.WitWorld), {})
 
 
 def _connect() -> None:
