@@ -73,6 +73,7 @@ async fn mistakes_in_agents_and_pipelines() {
         ("agents:\n  - id: a\n    model: { provider: nobody, model: m }\n".into(), 3, "add it under `providers:`"),
         ("agents:\n\t- id: a\n".into(), 2, "tab"),
         (AGENT.replace("}]", "},\n  { id: a, model: { provider: openai, model: m } }]"), 2, "defined twice"),
+        ("agents:\n  - id:\u{a0}a\n".into(), 2, "no-break space"),
         (pipeline("source: ./missing.wasm"), 3, "missing.wasm"),
         (pipeline("source: ./helix.yaml"), 3, "not a WebAssembly component"),
         (echo_with("allow: { http: ['https://api.example.com/v1'] }"), 4, "takes origins"),
@@ -126,6 +127,14 @@ async fn a_file_is_read_however_it_was_saved() {
         let host = Setup::new("").file("helix.yaml", saved).start().await;
         assert_eq!(host.say("hi").await.text(), "é x ${KEPT}");
     }
+}
+
+#[tokio::test]
+async fn a_number_may_be_quoted_and_the_report_may_go_unread() {
+    let setup = Setup::new("agents: [{ id: a, model: { provider: openai, model: m }, max-steps: '5' }]");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    succeeds(setup.command(&["check"]).stdout(writer).output().unwrap());
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use anstream::println;
 use anyhow::anyhow;
 use bytesize::ByteSize;
 use clap::Args;

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use anstream::println;
 use anyhow::{Context, ensure};
 use bytesize::ByteSize;
 use clap::Args;

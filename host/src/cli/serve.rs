@@ -9,6 +9,7 @@ use super::args::Setup;
 use crate::admin::{Admin, playground};
 use crate::app::{self, ConfigFile, Folders, Host, Service};
 use crate::{server, telemetry};
+use anstream::println;
 
 /// A host that is listening.
 pub struct Serving {

@@ -3,7 +3,7 @@
 mod export;
 mod transfer;
 
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -61,12 +61,8 @@ struct Selection {
 
 pub async fn run(args: Args, config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<()> {
     let mut out = BufWriter::new(std::io::stdout());
-    let result = execute(args.command, config, data_dir, &mut out).await.and_then(|()| Ok(out.flush()?));
-    // As when piped into `head`.
-    let reader_left = |error: &anyhow::Error| {
-        error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
-    };
-    result.or_else(|error| if reader_left(&error) { Ok(()) } else { Err(error) })
+    execute(args.command, config, data_dir, &mut out).await?;
+    Ok(out.flush()?)
 }
 
 async fn execute(
