@@ -24,8 +24,8 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     /// Queues an item that holds `size` bytes, and waits if the queue is then full.
-    pub(crate) async fn push(&self, item: Item, size: usize) {
-        self.items.borrow_mut().push(item);
+    pub(crate) async fn push(&self, item: impl Into<Item>, size: usize) {
+        self.queue(item);
         self.bytes.set(self.bytes.get() + size + size_of::<Item>());
         self.until(|| self.bytes.get() < BATCH_BYTES).await;
     }
@@ -37,8 +37,14 @@ impl Outbox {
 
     /// Ends the stream after what is queued.
     pub(crate) fn close(&self, last: Option<Wire>) {
-        self.items.borrow_mut().extend(last.map(Item::from));
+        if let Some(last) = last {
+            self.queue(last);
+        }
         self.is_closed.set(true);
+    }
+
+    fn queue(&self, item: impl Into<Item>) {
+        self.items.borrow_mut().push(item.into());
     }
 
     async fn until(&self, is_ready: impl Fn() -> bool) {

@@ -114,7 +114,7 @@ impl Output {
     pub async fn send(&self, chunk: Chunk) -> Result<()> {
         let size = chunk.size();
         if size <= MAX_CHUNK_BYTES {
-            self.outbox.push(chunk.into_wire().into(), size).await;
+            self.outbox.push(chunk.into_wire(), size).await;
             return Ok(());
         }
         let (mut rest, kind): (&str, fn(String) -> Chunk) = match &chunk {
@@ -125,7 +125,7 @@ impl Output {
         while !rest.is_empty() {
             let piece;
             (piece, rest) = rest.split_at(rest.floor_char_boundary(MAX_CHUNK_BYTES));
-            self.outbox.push(kind(piece.to_owned()).into_wire().into(), piece.len()).await;
+            self.outbox.push(kind(piece.to_owned()).into_wire(), piece.len()).await;
         }
         Ok(())
     }

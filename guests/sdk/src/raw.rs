@@ -6,7 +6,7 @@ use crate::Output;
 
 /// Writes a chunk with no checks, and waits until the host has it.
 pub async fn write(out: &Output, chunk: Chunk) {
-    out.outbox.push(chunk.into(), 0).await;
+    out.outbox.push(chunk, 0).await;
     out.flush().await;
 }
 

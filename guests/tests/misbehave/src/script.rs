@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", rename_all_fields = "kebab-case")]
-enum Step {
+enum Act {
     Text(String),
     Reasoning(String),
     Json(Value),
@@ -56,25 +56,25 @@ enum Step {
 }
 
 pub async fn play(list: &str, out: &Output) -> helix::Result<()> {
-    let steps: Vec<Step> = serde_json::from_str(list).map_err(|error| helix::Error::new(error.to_string()))?;
+    let steps: Vec<Act> = serde_json::from_str(list).map_err(|error| helix::Error::new(error.to_string()))?;
     for step in steps {
         let chunk = match step {
-            Step::Text(text) => Chunk::Text(text),
-            Step::Reasoning(text) => Chunk::Reasoning(text),
-            Step::Json(value) => Chunk::Json(text_of(value)),
-            Step::ToolCall { id, name, arguments } => {
+            Act::Text(text) => Chunk::Text(text),
+            Act::Reasoning(text) => Chunk::Reasoning(text),
+            Act::Json(value) => Chunk::Json(text_of(value)),
+            Act::ToolCall { id, name, arguments } => {
                 Chunk::ToolCall(ToolCall { id, name, arguments: text_of(arguments), provider_data: None })
             }
-            Step::ToolResult { call_id, content, is_error } => {
+            Act::ToolResult { call_id, content, is_error } => {
                 Chunk::ToolResult(ToolResult { call_id, content, is_error })
             }
-            Step::State(value) => Chunk::State(text_of(value)),
-            Step::StatePatch(value) => Chunk::StatePatch(text_of(value)),
-            Step::StepStarted(name) => Chunk::StepStarted(name),
-            Step::StepFinished(name) => Chunk::StepFinished(name),
-            Step::Surface(value) => Chunk::Surface(text_of(value)),
-            Step::A2ui(value) => Chunk::A2ui(text_of(value)),
-            Step::Interrupt { id, reason, message, tool_call_id } => Chunk::Interrupt(Interrupt {
+            Act::State(value) => Chunk::State(text_of(value)),
+            Act::StatePatch(value) => Chunk::StatePatch(text_of(value)),
+            Act::StepStarted(name) => Chunk::StepStarted(name),
+            Act::StepFinished(name) => Chunk::StepFinished(name),
+            Act::Surface(value) => Chunk::Surface(text_of(value)),
+            Act::A2ui(value) => Chunk::A2ui(text_of(value)),
+            Act::Interrupt { id, reason, message, tool_call_id } => Chunk::Interrupt(Interrupt {
                 id,
                 reason,
                 message,
@@ -82,14 +82,14 @@ pub async fn play(list: &str, out: &Output) -> helix::Result<()> {
                 response_schema: None,
                 expires_at: None,
             }),
-            Step::SetHeader(name, value) => Chunk::SetHeader((name, value)),
-            Step::SetProperty(name, value) => Chunk::SetProperty((name, text_of(value))),
-            Step::Custom(name, value) => Chunk::Custom((name, text_of(value))),
-            Step::Error { code, message } => Chunk::Error(Failure { code, message }),
-            Step::Done => Chunk::Done,
-            Step::Trap => std::process::abort(),
-            Step::Close => raw::close(out).await,
-            Step::Sleep(millis) => {
+            Act::SetHeader(name, value) => Chunk::SetHeader((name, value)),
+            Act::SetProperty(name, value) => Chunk::SetProperty((name, text_of(value))),
+            Act::Custom(name, value) => Chunk::Custom((name, text_of(value))),
+            Act::Error { code, message } => Chunk::Error(Failure { code, message }),
+            Act::Done => Chunk::Done,
+            Act::Trap => std::process::abort(),
+            Act::Close => raw::close(out).await,
+            Act::Sleep(millis) => {
                 std::thread::sleep(Duration::from_millis(millis));
                 continue;
             }
