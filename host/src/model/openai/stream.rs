@@ -57,6 +57,35 @@ struct Usage {
 pub struct Decoder {
     /// The index and id that the server gave each of the draft's calls.
     calls: Vec<(Option<u64>, String)>,
+    preamble: Preamble,
+}
+
+/// The fields before `choices`, such as the id and the model's name. They are half of an event and
+/// the same in each, so they are parsed only once.
+#[derive(Default)]
+struct Preamble {
+    /// From the opening brace to the comma. Empty if there is none to skip.
+    text: String,
+    is_known: bool,
+    /// The last event without them.
+    rest: String,
+}
+
+impl Preamble {
+    fn skip<'a>(&'a mut self, data: &'a str) -> &'a str {
+        if !std::mem::replace(&mut self.is_known, true) {
+            let fields = data.split_once(r#","choices":"#).map_or("", |(fields, _)| fields);
+            // Closing it shows that the fields are whole, at the top level, and of no interest.
+            if let Ok(Event { choices: None, usage: None, error: None }) = serde_json::from_str(&format!("{fields}}}"))
+            {
+                self.text = format!("{fields},");
+            }
+        }
+        let Some(rest) = data.strip_prefix(&self.text).filter(|_| !self.text.is_empty()) else { return data };
+        self.rest.clear();
+        self.rest.extend(["{", rest]);
+        &self.rest
+    }
 }
 
 impl Decoder {
@@ -65,7 +94,7 @@ impl Decoder {
             draft.is_done = true;
             return Ok(());
         }
-        let event: Event<'_> = serde_json::from_str(data)?;
+        let event: Event<'_> = serde_json::from_str(self.preamble.skip(data))?;
         if let Some(error) = event.error {
             return Err(Fault::InStream(error.get().to_owned()));
         }
@@ -120,6 +149,22 @@ impl Decoder {
             Some(_) => self.calls.iter().rposition(|call| call.0 == index && (!has_id || !has_name || call.1 == id)),
             None if has_id => self.calls.iter().rposition(|call| call.1 == id),
             None => self.calls.len().checked_sub(1).filter(|_| !has_name),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_fields_of_no_interest_are_skipped() {
+        let mut preamble = Preamble::default();
+        assert_eq!(preamble.skip(r#"{"id":"a","choices":[]}"#), r#"{"choices":[]}"#);
+        assert_eq!(preamble.skip(r#"{"id":"a","usage":{}}"#), r#"{"usage":{}}"#);
+        assert_eq!(preamble.skip(r#"{"id":"b","choices":[]}"#), r#"{"id":"b","choices":[]}"#);
+        for kept in [r#"{"usage":{},"choices":[]}"#, r#"{"x":{"y":1,"choices":[]}}"#, r#"{"choices":[]}"#] {
+            assert_eq!(Preamble::default().skip(kept), kept);
         }
     }
 }
