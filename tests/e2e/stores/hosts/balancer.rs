@@ -18,7 +18,7 @@ impl Nginx {
     /// With the configuration that the manual gives.
     async fn start(hosts: &Pair) -> Nginx {
         let mut nginx = Nginx { port: free_port(), folder: TempDir::new().unwrap(), process: None };
-        let manual = std::fs::read_to_string(project_root().join("docs/many-hosts.md")).unwrap();
+        let manual = std::fs::read_to_string(project_root().join("docs/operations.md")).unwrap();
         let site = manual.split("```nginx").nth(1).unwrap().split("```").next().unwrap();
         let site = [("10.0.0.1:4100", hosts.a.setup.port), ("10.0.0.2:4100", hosts.b.setup.port), ("8080", nginx.port)]
             .iter()
