@@ -135,3 +135,20 @@ async fn state_is_kept_under_a_short_id_only_once_the_yaml_asks_for_sessions() {
     assert!(host.log().contains("add `sessions: {}`"));
     assert_eq!(state_after_overlapping_calls("target: 'wasm://count'", "1", "sessions: {}").await.0, 20);
 }
+
+#[tokio::test]
+async fn a_retry_by_a_client_with_no_ids_does_not_multiply_the_thread() {
+    let refusal = Script::status(400, &json!({ "error": { "message": "no" } }));
+    let model = ScriptedModel::playing([refusal, Script::says(["a"]), Script::says(["b"])]).await;
+    let host = Setup::agent(&model, "").start().await;
+    let (thread, [one, answer, two]) = (
+        new_thread(),
+        [("user", "one"), ("assistant", "a"), ("user", "two")]
+            .map(|(role, text)| json!({ "role": role, "content": text })),
+    );
+    let first = run_input(&thread, std::slice::from_ref(&one));
+    host.run(&first).await.error();
+    host.run(&first).await.text();
+    host.run(&run_input(&thread, &[one, answer, two])).await.text();
+    assert_eq!(model.last_messages().iter().filter(|line| *line == "assistant: a").count(), 1);
+}

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::sync::OwnedSemaphorePermit;
 
+use crate::transcript::withheld;
 use crate::{Code, Failure, Rewrite, StopReason};
 
 /// Who is calling, as verified by the route's `auth:`.
@@ -98,6 +99,8 @@ struct Tally {
     usage: Vec<Usage>,
     stop_reason: Option<StopReason>,
     rewrites: Vec<Arc<Rewrite>>,
+    /// Chains whose earlier steps have not finished with the user's message.
+    screening: usize,
 }
 
 impl RunScope {
@@ -148,8 +151,17 @@ impl RunScope {
         self.tally.lock().rewrites.push(rewrite);
     }
 
-    /// What steps made of the user's message, to be stored with it.
+    /// Notes that a chain has begun, or finished, the steps that come before its answer.
+    pub fn record_screening(&self, is_under_way: bool) {
+        let screening = &mut self.tally.lock().screening;
+        *screening = if is_under_way { *screening + 1 } else { screening.saturating_sub(1) };
+    }
+
+    /// What steps made of the user's message, to be stored with it. If the run ended before they
+    /// had all passed it, later turns must not see it.
     pub fn take_rewrites(&self) -> Vec<Rewrite> {
-        std::mem::take(&mut self.tally.lock().rewrites).into_iter().map(Arc::unwrap_or_clone).collect()
+        let Tally { rewrites, screening, .. } = &mut *self.tally.lock();
+        let withheld = (*screening > 0).then(|| Rewrite { by: String::new(), parts: withheld() });
+        std::mem::take(rewrites).into_iter().map(Arc::unwrap_or_clone).chain(withheld).collect()
     }
 }

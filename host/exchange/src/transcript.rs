@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::{Message, Part, Rewrite, Role};
 
 /// Stands in for an earlier message that never went through the steps that rewrite messages.
-const WITHHELD: &str = "[An earlier message is not available.]";
+pub(crate) fn withheld() -> Vec<Part> {
+    vec![Part::Text("[An earlier message is not available.]".into())]
+}
 
 /// Cheap to clone. The messages are reachable only through [`Transcript::seen_by`], so that no
 /// caller can read past a guardrail.
@@ -59,7 +61,7 @@ impl Transcript {
         match before_step {
             Some(rewrite) => Some(rewrite.parts.clone()),
             None if self.rewrites.is_empty() => None,
-            None => Some(vec![Part::Text(WITHHELD.into())]),
+            None => Some(withheld()),
         }
     }
 

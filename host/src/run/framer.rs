@@ -209,14 +209,13 @@ impl Framer {
 
     fn patch_state(&mut self, patch: json_patch::Patch) -> Result<(), Failure> {
         let client_has_state = self.state.is_some();
-        let mut state = self.state.take().unwrap_or(json!({}));
-        apply_patch(&mut state, &patch)?;
+        let state = self.state.get_or_insert_with(|| json!({}));
+        apply_patch(state, &patch)?;
         self.events.push(if client_has_state {
             Event::StatePatch(patch)
         } else {
             Event::State(Box::new(state.clone()))
         });
-        self.state = Some(state);
         Ok(())
     }
 

@@ -129,7 +129,9 @@ impl<'a> Index<'a> {
             if is_twin(stored, message) {
                 return Some(place);
             }
-            if stored.role == Role::User && !stored.is_action {
+            // A message that failed and was sent again is stored twice, within one turn.
+            let follows_user = place > 0 && self.stored[place - 1].role == Role::User;
+            if stored.role == Role::User && !stored.is_action && !follows_user {
                 break;
             }
         }

@@ -21,7 +21,7 @@ pub struct Chain<'a> {
     answered: bool,
     /// An interrupt or a front-end tool call has ended the chain.
     paused: bool,
-    /// A pipeline whose output was to replace the body has failed, so the body is unscreened.
+    /// A step that may replace or refuse the body has yet to finish.
     unscreened: bool,
 }
 
@@ -57,19 +57,28 @@ impl<'a> Chain<'a> {
     }
 
     async fn workflow(&mut self, workflow: &Workflow, usage: Use) -> Result<(), Failure> {
+        let is_screen = self.unscreened;
         match self.steps(&workflow.steps, usage).await {
-            Err(failure) if !workflow.on_error.is_empty() => Box::pin(self.recover(workflow, failure, usage)).await,
+            Err(failure) if !workflow.on_error.is_empty() => {
+                let error =
+                    json!({ "code": failure.code, "message": failure.message, "payload": self.exchange.body.text() });
+                self.exchange.properties.insert(names::ERROR.into(), error);
+                if self.unscreened {
+                    // A fallback agent must not get what a failed guardrail was to take out, and an
+                    // error's message may quote it.
+                    self.exchange
+                        .replace_body("on-error", Body::Text(format!("The request failed: {}.", failure.code)));
+                    if !is_screen {
+                        self.set_unscreened(false);
+                    }
+                }
+                Box::pin(self.recover(workflow, failure, usage)).await
+            }
             end => end,
         }
     }
 
     async fn recover(&mut self, workflow: &Workflow, failure: Failure, usage: Use) -> Result<(), Failure> {
-        let error = json!({ "code": failure.code, "message": failure.message, "payload": self.exchange.body.text() });
-        self.exchange.properties.insert(names::ERROR.into(), error);
-        if std::mem::take(&mut self.unscreened) {
-            // A fallback agent must not get what a failed guardrail was to take out.
-            self.exchange.replace_body("on-error", Body::Text(failure.message.clone()));
-        }
         let bodies = self.bodies;
         self.steps(&workflow.on_error, usage).await?;
         if self.bodies > bodies || self.paused { Ok(()) } else { Err(failure) }
@@ -77,6 +86,12 @@ impl<'a> Chain<'a> {
 
     async fn steps(&mut self, steps: &[Step], usage: Use) -> Result<(), Failure> {
         let answering = steps.iter().rposition(Step::may_give_a_body);
+        let collected = if usage == Use::Collect { steps } else { &steps[..answering.unwrap_or(0)] };
+        // Within a step that is itself collected, the outer list says when screening is over.
+        let last_screen = collected.iter().rposition(Step::may_give_a_body).filter(|_| !self.unscreened);
+        if last_screen.is_some() {
+            self.set_unscreened(true);
+        }
         for (index, step) in steps.iter().enumerate() {
             let usage = match usage {
                 _ if Some(index) != answering => Use::Collect,
@@ -87,11 +102,21 @@ impl<'a> Chain<'a> {
                 Step::Call(target) => self.call(target, usage).await?,
                 other => Box::pin(self.step(other, usage)).await?,
             }
+            if last_screen.is_some_and(|last| index == last || (self.paused && index < last)) {
+                self.set_unscreened(false);
+            }
             if self.paused {
                 break;
             }
         }
         Ok(())
+    }
+
+    fn set_unscreened(&mut self, unscreened: bool) {
+        self.unscreened = unscreened;
+        if self.exchange.in_conversation {
+            self.exchange.scope.record_screening(unscreened);
+        }
     }
 
     async fn step(&mut self, step: &Step, usage: Use) -> Result<(), Failure> {
@@ -145,7 +170,6 @@ impl<'a> Chain<'a> {
         let mut output = StepOutput::new(self.out, usage, self.exchange.scope.clone());
         let end = pipeline.run(self.exchange.clone(), &mut output).await;
         let kept = output.finish();
-        self.unscreened = end.is_err() && usage == Use::Collect;
         end?;
         self.paused = kept.is_paused();
         if !kept.changes.is_empty() || usage != Use::Answer {

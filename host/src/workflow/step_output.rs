@@ -67,11 +67,11 @@ impl Sink for StepOutput<'_> {
                 !collects
             }
             Chunk::ToolCall(_) | Chunk::ToolResult(_) | Chunk::Interrupt(_) => {
-                self.kept.note(&chunk);
-                if collects {
+                let is_held = self.kept.note(&chunk) && collects;
+                if is_held {
                     self.keep(&chunk, |kept| &mut kept.tool_use)?;
                 }
-                !collects
+                !is_held
             }
             Chunk::Reasoning(_) | Chunk::ToolCallDelta(_) => {
                 if collects {
@@ -100,12 +100,14 @@ impl Sink for StepOutput<'_> {
 }
 
 impl Kept {
-    fn note(&mut self, chunk: &Chunk) {
+    /// False for the result of an earlier run's call, which the client is waiting for.
+    fn note(&mut self, chunk: &Chunk) -> bool {
         match chunk {
             Chunk::ToolCall(call) => _ = self.unanswered_calls.insert(call.id.clone()),
-            Chunk::ToolResult(result) => _ = self.unanswered_calls.remove(&result.call_id),
+            Chunk::ToolResult(result) => return self.unanswered_calls.remove(&result.call_id),
             _ => self.interrupted = true,
         }
+        true
     }
 
     /// Whether the step is waiting on the user or the front end.

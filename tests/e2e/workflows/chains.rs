@@ -126,3 +126,27 @@ workflows:
     );
     assert!(succeeds(setup.run(&["check"]).await).contains("-> workflow `ask`"));
 }
+
+#[tokio::test]
+async fn the_result_of_a_call_that_was_approved_reaches_the_client_from_a_collected_step() {
+    let model = ScriptedModel::playing([
+        Script::new().tool_call("c1", "refund", json!({ "message": "A-17" })).finish(),
+        Script::says(["done"]),
+    ])
+    .await;
+    let setup = Setup::new(
+        "
+agents: [{ id: a, model: { provider: openai, model: m }, tools: [{ target: 'direct://refund', approval: required }] }]
+workflows:
+  - { id: refund, description: Refunds, trigger: { uri: 'direct://refund' }, steps: [log: { message: refunded }] }
+  - id: chat
+    trigger: { uri: 'agui://127.0.0.1:${PORT}/' }
+    steps: [target: 'agent://a', transform: { starlang: payload + '!' }]",
+    );
+    let host = setup.model(&model).start().await;
+    let mut input = run_input(&new_thread(), &[user("u", "refund it")]);
+    let interrupt = host.run(&input).await.last()["outcome"]["interrupts"][0]["id"].clone();
+    input["resume"] = json!([{ "interruptId": interrupt, "status": "resolved" }]);
+    let events = host.run(&input).await;
+    assert_eq!((events.text().as_str(), &events.of("TOOL_CALL_RESULT")[0]["toolCallId"]), ("done!", &json!("c1")));
+}

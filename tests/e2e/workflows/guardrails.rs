@@ -110,3 +110,26 @@ async fn a_body_that_a_guest_passes_to_a_route_replaces_the_message_too() {
     }
     assert_eq!(model.last_messages(), ["user: ONE", "assistant: ok", "user: TWO"]);
 }
+
+#[tokio::test]
+async fn a_message_that_a_step_failed_on_is_withheld_from_later_turns() {
+    let model = ScriptedModel::saying(&["ok"]).await;
+    let screen = "choice: [{ when: payload.startsWith('trap'), steps: [target: 'wasm://misbehave'] }]";
+    for before in [String::new(), format!("{}, ", super::transform("payload"))] {
+        let host = with_steps(&format!("[{before}{screen}, target: 'agent://helper']")).model(&model).start().await;
+        let thread = new_thread();
+        host.run(&run_input(&thread, &[user("u1", format!("trap {SECRET}"))])).await.error();
+        host.run(&run_input(&thread, &[user("u2", "go on")])).await.text();
+        assert_never_saw_the_secret(&model);
+    }
+}
+
+#[tokio::test]
+async fn a_fallback_agent_does_not_get_a_message_that_failed_before_its_guardrail() {
+    let model = ScriptedModel::saying(&["ok"]).await;
+    let steps =
+        "[set-header: { name: N, expression: int(payload) }, target: 'wasm://redact', target: 'agent://helper']";
+    let host = with_steps(steps).and("  on-error: [target: 'agent://helper']").model(&model).start().await;
+    assert_eq!(host.say(SECRET).await.text(), "ok");
+    assert_never_saw_the_secret(&model);
+}
