@@ -24,7 +24,9 @@ test: guests ## Run the tests that need only Rust
 		--target-dir ../target/guests-native
 
 test-all: guests $(NODE_MODULES) ## Run the tests that need Node, Python, Chromium, servers or a real model
-	cargo test --locked -- --ignored
+	cargo test --locked --test e2e -- --ignored --skip install::
+	@# By itself, since its builds would starve the other tests' guests.
+	cargo test --locked --test e2e -- --ignored install::
 
 lint: wasm-target $(NODE_MODULES) $(PYTHON) ## Check the format, lints and types of all Rust, Python and JavaScript
 	cargo fmt --all --check

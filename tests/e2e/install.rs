@@ -27,9 +27,9 @@ async fn from_the_archive_and_with_cargo() {
     assert!(folder.path().join("completions/helix-wasm-host.bash").exists());
     assert_works_by_itself(&folder.path().join("helix-wasm-host")).await;
 
-    // This installs the last commit, with the dependencies that were built for the archive.
+    // This installs the last commit. A debug build proves the same as a release, many minutes sooner.
     let source = format!("file://{}", project_root().display());
-    let arguments = ["install", "--locked", "--git", &source, "--root", "installed", "--target-dir"];
-    run(Command::new("cargo").args(arguments).arg(project_root().join("target")));
+    let arguments = ["install", "--locked", "--debug", "--git", &source, "--root", "installed", "--target-dir"];
+    run(Command::new("cargo").args(arguments).arg(folder.path().join("target")));
     assert_works_by_itself(&folder.path().join("installed/bin/helix-wasm-host")).await;
 }
