@@ -10,6 +10,7 @@ use std::thread::Thread;
 use std::time::Duration;
 
 use helix_exchange::{Code, Failure};
+use parking_lot::Mutex;
 use rustix::time::{ClockId, clock_gettime};
 use tokio::runtime::{Handle, Runtime};
 use tokio::sync::Semaphore;
@@ -108,6 +109,7 @@ impl Scheduler {
             spent: Duration::ZERO,
             in_long_slices: Duration::ZERO,
             total_nanos: self.spent_nanos.clone(),
+            _ticker: ticker,
         };
         let while_light = poll_fn(|context| match meter.poll(context) {
             Poll::Pending if meter.in_long_slices >= HEAVY || meter.spent >= HEAVY_IN_ALL => Poll::Ready(None),
@@ -118,12 +120,14 @@ impl Scheduler {
         }
         let serving = Handle::current();
         let (mut turns, mut last_turn) = (PollSemaphore::new(turns.clone()), None);
+        let guest = DropHere(Arc::new(Mutex::new(Some(meter))));
+        let meter = guest.0.clone();
         let while_heavy = poll_fn(move |context| {
             drop(last_turn.take());
             let turn = ready!(turns.poll_acquire(context));
             // What the guest starts, such as a model call, must not inherit its priority.
             let _serving = serving.enter();
-            let poll = meter.poll(context);
+            let poll = meter.lock().as_mut().map_or(Poll::Pending, |meter| meter.poll(context));
             // Kept while it stands in line for a thread, but not while it waits for anything else.
             last_turn = turn.filter(|_| WAS_INTERRUPTED.get());
             poll
@@ -134,12 +138,24 @@ impl Scheduler {
     }
 }
 
+/// Frees a cancelled guest at once, unless it is in mid-slice. On a busy machine the threads of low
+/// priority could take minutes to get round to it.
+struct DropHere<T>(Arc<Mutex<Option<T>>>);
+
+impl<T> Drop for DropHere<T> {
+    fn drop(&mut self) {
+        drop(self.0.try_lock().and_then(|mut guest| guest.take()));
+    }
+}
+
 struct Meter<F> {
     guest: Pin<Box<F>>,
     limit: Duration,
     spent: Duration,
     in_long_slices: Duration,
     total_nanos: Arc<AtomicU64>,
+    /// Held here, since a guest that is cancelled in mid-slice needs one more tick to stop.
+    _ticker: Arc<Thread>,
 }
 
 impl<F: Future<Output = Result<(), Failure>>> Meter<F> {
