@@ -99,7 +99,7 @@ def main() -> None:
     parser.add_argument("--servers", nargs="+", choices=SERVERS, default=list(SERVERS))
     parser.add_argument("--parts", nargs="+", choices=["cpu", "memory", "delay"], default=["cpu", "memory", "delay"])
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=int, default=6, help="for each sample")
+    parser.add_argument("--seconds", type=int, default=12, help="for each sample; Pydantic AI needs about 10")
     options = parser.parse_args()
     servers.prepare_this_process()
     with servers.scripted_model() as model:
