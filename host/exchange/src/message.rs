@@ -178,7 +178,7 @@ pub struct Card {
 /// One step's output, which stands in for a user message from then on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rewrite {
-    /// The step's target, such as `wasm://redact`.
+    /// The step's target, such as `wasm://redact`. Empty where the host withheld the message.
     pub by: String,
     pub parts: Vec<Part>,
 }

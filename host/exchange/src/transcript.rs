@@ -46,7 +46,7 @@ impl Transcript {
                 Role::User if Some(index) == prompt && !self.rewrites.is_empty() => {
                     self.rewrites.last().map(|last| last.parts.clone())
                 }
-                Role::User => self.earlier_parts(message, step),
+                Role::User => self.earlier_parts(message, step, Some(index) == prompt),
                 _ => None,
             };
             parts.map_or_else(|| message.clone(), |parts| Arc::new(Message::new(&message.id, Role::User, parts)))
@@ -55,9 +55,11 @@ impl Transcript {
     }
 
     /// None if the step may read the message as the user wrote it.
-    fn earlier_parts(&self, message: &Message, step: &str) -> Option<Vec<Part>> {
+    fn earlier_parts(&self, message: &Message, step: &str, is_prompt: bool) -> Option<Vec<Part>> {
         // A step that rewrote the message sees what it was given then; any other sees the end result.
-        let before_step = message.rewrites.iter().take_while(|rewrite| rewrite.by != step).last();
+        // A run that carries on from a pause screens its message again, so that one is not withheld.
+        let rewrites = message.rewrites.iter().filter(|rewrite| !(is_prompt && rewrite.by.is_empty()));
+        let before_step = rewrites.take_while(|rewrite| rewrite.by != step).last();
         match before_step {
             Some(rewrite) => Some(rewrite.parts.clone()),
             None if self.rewrites.is_empty() => None,

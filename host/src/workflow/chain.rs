@@ -102,7 +102,7 @@ impl<'a> Chain<'a> {
                 Step::Call(target) => self.call(target, usage).await?,
                 other => Box::pin(self.step(other, usage)).await?,
             }
-            if last_screen.is_some_and(|last| index == last || (self.paused && index < last)) {
+            if last_screen == Some(index) && !self.paused {
                 self.set_unscreened(false);
             }
             if self.paused {

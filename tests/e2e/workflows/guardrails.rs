@@ -133,3 +133,15 @@ async fn a_fallback_agent_does_not_get_a_message_that_failed_before_its_guardrai
     assert_eq!(host.say(SECRET).await.text(), "ok");
     assert_never_saw_the_secret(&model);
 }
+
+#[tokio::test]
+async fn a_message_that_was_left_paused_before_its_guardrail_is_withheld() {
+    let model = ScriptedModel::saying(&["ok"]).await;
+    let ask = "choice: [{ when: payload.contains('@'), steps: [target: 'wasm://ask'] }]";
+    let steps = format!("[{}, {ask}, target: 'wasm://redact', target: 'agent://helper']", super::transform("payload"));
+    let host = with_steps(&steps).model(&model).start().await;
+    let thread = new_thread();
+    assert_eq!(host.run(&run_input(&thread, &[secret_message("u1")])).await.last()["outcome"]["type"], "interrupt");
+    host.run(&run_input(&thread, &[user("u2", "never mind")])).await.text();
+    assert_never_saw_the_secret(&model);
+}
