@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::pipe::{Weigh, weigh_json};
-use crate::{Card, Drawing, Failure, Interrupt, StopReason, ToolCall, ToolResult, Usage};
+use crate::{Card, Drawing, Failure, Interrupt, ToolCall, ToolResult, Usage};
 
 /// A run's events are always well-formed: `Started` is first, whatever opens is closed, and one
 /// `Ended` is last. At most one text or reasoning message is open at a time.
@@ -50,8 +50,6 @@ pub struct Drawn {
 pub struct Ending {
     pub outcome: Outcome,
     pub usage: Vec<Usage>,
-    /// Why the last model call ended, if there was one.
-    pub stop_reason: Option<StopReason>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,7 +64,7 @@ pub enum Outcome {
 impl Event {
     /// The end of a run that used no model.
     pub fn ended(outcome: Outcome) -> Self {
-        Event::Ended(Box::new(Ending { outcome, usage: Vec::new(), stop_reason: None }))
+        Event::Ended(Box::new(Ending { outcome, usage: Vec::new() }))
     }
 }
 

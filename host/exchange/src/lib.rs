@@ -22,7 +22,7 @@ pub use chunk::{Chunk, Drawing, Interrupt, Sink};
 pub use event::{Drawn, Ending, Event, Outcome};
 pub use exchange::{Body, Exchange};
 pub use failure::{Code, Failure};
-pub use message::{Blob, Card, File, Message, Part, Rewrite, Role, Source, ToolCall, ToolResult};
+pub use message::{Blob, Card, File, Message, Part, Rewrite, Role, Screening, Source, ToolCall, ToolResult};
 pub use one_line::OneLine;
 pub use reply::{PendingTurn, Reply};
 pub use scope::{Answer, Budget, Caller, RunScope, Usage};

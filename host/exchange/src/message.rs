@@ -40,9 +40,8 @@ pub struct Message {
     /// The turn was a click on a surface, which chats do not show as a message.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_action: bool,
-    /// What steps made of this user message, in the order that they ran.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub rewrites: Vec<Rewrite>,
+    #[serde(skip_serializing_if = "Screening::is_empty")]
+    pub screening: Screening,
     /// Fields that only the client reads, such as `name`, `metadata` and `encryptedValue`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_fields: Option<Box<Map<String, Value>>>,
@@ -175,10 +174,27 @@ pub struct Card {
     pub operations: Vec<Value>,
 }
 
+/// What the steps before the answer made of a user message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Screening {
+    /// In the order that the steps ran.
+    pub rewrites: Vec<Rewrite>,
+    /// The run ended before they had all passed it, so later turns must not see it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unfinished: bool,
+}
+
+impl Screening {
+    pub fn is_empty(&self) -> bool {
+        self.rewrites.is_empty() && !self.is_unfinished
+    }
+}
+
 /// One step's output, which stands in for a user message from then on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rewrite {
-    /// The step's target, such as `wasm://redact`. Empty where the host withheld the message.
+    /// The step's target, such as `wasm://redact`.
     pub by: String,
     pub parts: Vec<Part>,
 }

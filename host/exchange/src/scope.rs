@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::sync::OwnedSemaphorePermit;
 
-use crate::transcript::withheld;
-use crate::{Code, Failure, Rewrite, StopReason};
+use crate::{Code, Failure, Rewrite, Screening};
 
 /// Who is calling, as verified by the route's `auth:`.
 #[derive(Clone)]
@@ -97,7 +96,6 @@ pub struct RunScope {
 #[derive(Default)]
 struct Tally {
     usage: Vec<Usage>,
-    stop_reason: Option<StopReason>,
     rewrites: Vec<Arc<Rewrite>>,
     /// Chains whose earlier steps have not finished with the user's message.
     screening: usize,
@@ -138,15 +136,6 @@ impl RunScope {
         self.tally.lock().usage.clone()
     }
 
-    pub fn record_stop_reason(&self, reason: StopReason) {
-        self.tally.lock().stop_reason = Some(reason);
-    }
-
-    /// Why the last model call ended.
-    pub fn stop_reason(&self) -> Option<StopReason> {
-        self.tally.lock().stop_reason
-    }
-
     pub(crate) fn record_rewrite(&self, rewrite: Arc<Rewrite>) {
         self.tally.lock().rewrites.push(rewrite);
     }
@@ -157,11 +146,10 @@ impl RunScope {
         *screening = if is_under_way { *screening + 1 } else { screening.saturating_sub(1) };
     }
 
-    /// What steps made of the user's message, to be stored with it. If the run ended before they
-    /// had all passed it, later turns must not see it.
-    pub fn take_rewrites(&self) -> Vec<Rewrite> {
+    /// What steps have made of the user's message, to be stored with it.
+    pub fn take_screening(&self) -> Screening {
         let Tally { rewrites, screening, .. } = &mut *self.tally.lock();
-        let withheld = (*screening > 0).then(|| Rewrite { by: String::new(), parts: withheld() });
-        std::mem::take(rewrites).into_iter().map(Arc::unwrap_or_clone).chain(withheld).collect()
+        let rewrites = std::mem::take(rewrites).into_iter().map(Arc::unwrap_or_clone).collect();
+        Screening { rewrites, is_unfinished: *screening > 0 }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{Message, Part, Rewrite, Role};
+use crate::{Message, Part, Rewrite, Role, Screening};
 
 /// Stands in for an earlier message that never went through the steps that rewrite messages.
-pub(crate) fn withheld() -> Vec<Part> {
+fn withheld() -> Vec<Part> {
     vec![Part::Text("[An earlier message is not available.]".into())]
 }
 
@@ -35,7 +35,7 @@ impl Transcript {
     /// What the step `by` made of the last user message in an earlier run. There is none unless
     /// this run carries on from a tool call or an interrupt in the answer to that message.
     pub fn earlier_rewrite(&self, by: &str) -> Option<&Rewrite> {
-        self.messages[self.prompt_index()?].rewrites.iter().find(|rewrite| rewrite.by == by)
+        self.messages[self.prompt_index()?].screening.rewrites.iter().find(|rewrite| rewrite.by == by)
     }
 
     /// The messages as the step with this target may read them.
@@ -56,11 +56,14 @@ impl Transcript {
 
     /// None if the step may read the message as the user wrote it.
     fn earlier_parts(&self, message: &Message, step: &str, is_prompt: bool) -> Option<Vec<Part>> {
+        let Screening { rewrites, is_unfinished } = &message.screening;
         // A step that rewrote the message sees what it was given then; any other sees the end result.
+        let own = rewrites.iter().position(|rewrite| rewrite.by == step);
         // A run that carries on from a pause screens its message again, so that one is not withheld.
-        let rewrites = message.rewrites.iter().filter(|rewrite| !(is_prompt && rewrite.by.is_empty()));
-        let before_step = rewrites.take_while(|rewrite| rewrite.by != step).last();
-        match before_step {
+        if *is_unfinished && own.is_none() && !is_prompt {
+            return Some(withheld());
+        }
+        match rewrites[..own.unwrap_or(rewrites.len())].last() {
             Some(rewrite) => Some(rewrite.parts.clone()),
             None if self.rewrites.is_empty() => None,
             None => Some(withheld()),

@@ -62,7 +62,7 @@ impl Attachments {
         let last_prompt = messages.iter().rposition(|message| message.role == Role::User);
         // Newest first, so that a long conversation loses its oldest files to the limits.
         for (index, message) in messages.iter_mut().enumerate().rev() {
-            let rewritten = message.rewrites.iter().flat_map(|rewrite| &rewrite.parts);
+            let rewritten = message.screening.rewrites.iter().flat_map(|rewrite| &rewrite.parts);
             if message.parts.iter().chain(rewritten).any(|part| part.as_file().is_some()) {
                 let is_new = last_prompt.is_none_or(|last| index >= last);
                 // Boxed, so that runs without files do not carry this large future.
@@ -87,7 +87,7 @@ async fn resolve_message(message: &mut Message, resolver: &mut Resolver<'_>, is_
             media.extend(part.as_file().cloned());
         }
     }
-    for part in message.rewrites.iter_mut().flat_map(|rewrite| &mut rewrite.parts) {
+    for part in message.screening.rewrites.iter_mut().flat_map(|rewrite| &mut rewrite.parts) {
         if let Part::File(file) = part {
             *part = match media.iter().find(|known| known.source == file.source) {
                 Some(known) => Part::File(File { name: file.name.take(), ..known.clone() }),

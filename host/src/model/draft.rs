@@ -139,7 +139,6 @@ impl<'a> Draft<'a> {
         // Gemini says `stop` with calls pending, so the calls decide.
         let stop_reason =
             cut_short.unwrap_or(if self.calls.is_empty() { StopReason::Finished } else { StopReason::ToolCalls });
-        self.scope.record_stop_reason(stop_reason);
         Ok(Turn {
             text: self.text.clone(),
             tool_calls: self.calls.clone(),

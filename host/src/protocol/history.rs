@@ -50,7 +50,7 @@ impl History {
 fn newest_shown(stored: &[Arc<Message>]) -> (Vec<Message>, usize) {
     let (mut shown, mut room) = (Vec::new(), MAX_HISTORY_BYTES);
     for message in stored.iter().rev().filter(|message| !message.is_action && message.role != Role::System) {
-        let message = Message { rewrites: Vec::new(), ..Message::clone(message) };
+        let message = Message { screening: Default::default(), ..Message::clone(message) };
         match weigh_json(&message) + MESSAGE_OVERHEAD {
             weight if weight > MAX_HISTORY_BYTES => continue,
             weight if weight > room => break,

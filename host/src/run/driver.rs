@@ -124,13 +124,13 @@ impl Run {
     async fn end(&mut self, answer: Answer, begun: Option<(Turn, Arc<RunScope>)>, mut record: RunRecord) {
         let Answer { outcome, messages, state } = answer;
         record.note_answer(&messages);
-        let mut ending = Ending { outcome, usage: Vec::new(), stop_reason: None };
+        let mut ending = Ending { outcome, usage: Vec::new() };
         if let Some((turn, scope)) = begun {
-            (ending.usage, ending.stop_reason) = (scope.usage(), scope.stop_reason());
+            ending.usage = scope.usage();
             scope.reserved_slot.lock().take();
             let interrupts =
                 if let Outcome::Interrupted(open) = &ending.outcome { Some(open.as_slice()) } else { None };
-            if let Err(failure) = turn.commit(messages, scope.take_rewrites(), state.as_ref(), interrupts).await {
+            if let Err(failure) = turn.commit(messages, scope.take_screening(), state.as_ref(), interrupts).await {
                 ending.outcome = Outcome::Failed(failure);
             }
         }

@@ -65,7 +65,7 @@ pub fn merge_unseen(stored: &[Arc<Message>], sent: Vec<Message>) -> Merged {
     for mut message in sent {
         let known = index.by_id.get(message.id.as_str()).map(|&found| &stored[found]);
         let known = known.filter(|known| known.role == message.role && known.parts == message.parts);
-        message.rewrites = known.map(|known| known.rewrites.clone()).unwrap_or_default();
+        message.screening = known.map(|known| known.screening.clone()).unwrap_or_default();
         let message = Arc::new(message);
         added.extend(known.is_none().then(|| message.clone()));
         transcript.push(message);

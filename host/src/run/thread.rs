@@ -4,7 +4,7 @@ use std::sync::{Arc, Once};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use helix_exchange::{Caller, Failure, Interrupt, Message, Rewrite, Role, ScratchSession, Session, names, new_id};
+use helix_exchange::{Caller, Failure, Interrupt, Message, Role, ScratchSession, Screening, Session, names, new_id};
 use serde_json::Value;
 
 use super::merge::{Merged, merge, merge_unseen};
@@ -121,7 +121,7 @@ pub struct Beginning {
 pub struct Turn {
     pub access: Arc<ThreadAccess>,
     change: Change,
-    /// The last user message, to which steps' rewrites belong.
+    /// The last user message, which steps screen.
     prompt: Option<Arc<Message>>,
     stored_state: Option<String>,
     stored_interrupts: Option<String>,
@@ -150,9 +150,9 @@ pub async fn begin(
         }
         merge_unseen(&stored, sent)
     };
-    if let Some(prompt) = transcript.last_mut().filter(|last| !last.rewrites.is_empty() && !request.carries_on()) {
+    if let Some(prompt) = transcript.last_mut().filter(|last| !last.screening.is_empty() && !request.carries_on()) {
         // It is being answered afresh.
-        Arc::make_mut(prompt).rewrites.clear();
+        Arc::make_mut(prompt).screening = Screening::default();
     }
     let title = added.iter().find(|message| message.role == Role::User).map(|first| title_of(first));
     let refused_click = request.action.as_ref().and_then(|action| action.check(&stored).err());
@@ -191,14 +191,14 @@ impl Turn {
     pub async fn commit(
         self,
         answer: Vec<Message>,
-        rewrites: Vec<Rewrite>,
+        screening: Screening,
         state: Option<&Value>,
         interrupts: Option<&[Interrupt]>,
     ) -> Result<(), Failure> {
         let Turn { access, mut change, prompt, stored_state, stored_interrupts } = self;
         let Some(store) = &access.store else { return Ok(()) };
-        if let Some(prompt) = prompt.filter(|_| !rewrites.is_empty()) {
-            let rewritten = Arc::new(Message { rewrites, ..Message::clone(&prompt) });
+        if let Some(prompt) = prompt.filter(|_| !screening.is_empty()) {
+            let rewritten = Arc::new(Message { screening, ..Message::clone(&prompt) });
             match change.messages.iter_mut().rfind(|message| message.id == prompt.id) {
                 Some(added) => *added = rewritten,
                 None => change.messages.insert(0, rewritten),

@@ -190,7 +190,7 @@ impl ThreadQuery {
 
 /// The blobs that a message names, as it was written and as steps rewrote it.
 pub(super) fn blobs(message: &Message) -> impl Iterator<Item = &Blob> {
-    let parts = message.parts.iter().chain(message.rewrites.iter().flat_map(|rewrite| &rewrite.parts));
+    let parts = message.parts.iter().chain(message.screening.rewrites.iter().flat_map(|rewrite| &rewrite.parts));
     parts.filter_map(|part| match &part.as_file()?.source {
         Source::Blob(blob) => Some(blob),
         _ => None,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::{join_all, try_join_all};
-use helix_exchange::{Code, Message, Rewrite};
+use helix_exchange::{Code, Message, Rewrite, Screening};
 use helix_wasm_host::session::{Change, Store, Thread, ThreadEdit, ThreadQuery};
 
 use super::fixtures::*;
@@ -154,8 +154,9 @@ async fn overlapping_updates_are_not_lost(place: Place) {
 async fn a_file_lasts_as_long_as_a_message_names_it(place: Place) {
     let (store, thread, file) = (place.open().await, key("ann", "t"), blob(1_300_000));
     let rewrites = vec![Rewrite { by: "wasm://crop".into(), parts: vec![part(&file)] }];
+    let screening = Screening { rewrites, is_unfinished: false };
     store
-        .commit(&thread, adding([Arc::new(Message { id: "1".into(), rewrites, ..Message::default() })]))
+        .commit(&thread, adding([Arc::new(Message { id: "1".into(), screening, ..Message::default() })]))
         .await
         .unwrap();
     store.commit(&thread, adding([attached("2", &without_bytes(&file))])).await.unwrap();
