@@ -51,7 +51,7 @@ impl Posted {
     }
 }
 
-pub async fn handle(mut call: Call) -> Result<Response, Failure> {
+pub async fn handle(call: &mut Call) -> Result<Response, Failure> {
     // All but plain AG-UI is boxed, so that its requests do not carry the others' futures.
     if !call.subpath().is_empty() {
         let mut response = Box::pin(below_endpoint(call)).await?;
@@ -69,21 +69,21 @@ pub async fn handle(mut call: Call) -> Result<Response, Failure> {
             let encoder = agui::Encoder::new(run.thread_id(), run.run_id());
             Ok(sse::response(run, encoder))
         }
-        Posted::AiSdk(submission) => Box::pin(aisdk::run(&call, submission)).await,
-        Posted::CopilotKit(operation) => Box::pin(copilotkit::perform(&call, operation)).await,
+        Posted::AiSdk(submission) => Box::pin(aisdk::run(call, submission)).await,
+        Posted::CopilotKit(operation) => Box::pin(copilotkit::perform(call, operation)).await,
     }
 }
 
-async fn below_endpoint(mut call: Call) -> Result<Response, Failure> {
+async fn below_endpoint(call: &mut Call) -> Result<Response, Failure> {
     let segments = copilotkit::segments(call.subpath())?;
     let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
     match (call.head.method.as_str(), &segments[..]) {
         ("POST", ["uploads"]) => uploads::upload(call).await,
-        ("GET", [thread_id, "stream"]) => aisdk::resume(&call, thread_id).await,
-        ("GET", [thread_id, "messages"]) => aisdk::messages(&call, thread_id).await,
-        ("POST", [thread_id, "stop"]) => aisdk::stop(&call, thread_id).await,
-        ("GET", ["threads", thread_id, "files", reference]) => uploads::download(&call, thread_id, reference).await,
-        (_, ["info"] | ["agent" | "threads", ..]) => copilotkit::rest(&mut call).await,
+        ("GET", [thread_id, "stream"]) => aisdk::resume(call, thread_id).await,
+        ("GET", [thread_id, "messages"]) => aisdk::messages(call, thread_id).await,
+        ("POST", [thread_id, "stop"]) => aisdk::stop(call, thread_id).await,
+        ("GET", ["threads", thread_id, "files", reference]) => uploads::download(call, thread_id, reference).await,
+        (_, ["info"] | ["agent" | "threads", ..]) => copilotkit::rest(call).await,
         (_, ["uploads"] | [_, "stop"]) => Ok(method_not_allowed("POST, OPTIONS")),
         (_, [_, "stream" | "messages"]) => Ok(method_not_allowed("GET, OPTIONS")),
         _ => Err(not_found()),

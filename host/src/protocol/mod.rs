@@ -22,7 +22,7 @@ pub use refusal::{bad_json, method_not_allowed, not_found, refusal};
 use crate::settings::Protocol;
 
 /// A failure is a refusal: nothing has been sent yet.
-pub async fn handle(mut call: Call) -> Result<Response, Failure> {
+pub async fn handle(call: &mut Call) -> Result<Response, Failure> {
     if let Some(auth) = &call.route.auth {
         // Boxed, so that an open endpoint's requests do not carry these futures.
         match (&call.head.method, call.subpath()) {

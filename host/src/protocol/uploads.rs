@@ -33,7 +33,7 @@ fn referred_blob(reference: &str) -> Option<Blob> {
 }
 
 /// Keeps the request's body for a message to name.
-pub async fn upload(mut call: Call) -> Result<Response, Failure> {
+pub async fn upload(call: &mut Call) -> Result<Response, Failure> {
     let route = call.route.clone();
     let no_store = || Failure::new(Code::NotFound, "Uploads need a session store, and this host has none.");
     let store = route.runs.store().ok_or_else(no_store)?;

@@ -45,7 +45,9 @@ impl Router {
         let mut response = if head.method == Method::OPTIONS {
             cors::preflight(&head.headers)
         } else {
-            answer(Call::new(route.clone(), head, body, peer)).await.unwrap_or_else(|failure| refusal(route, &failure))
+            answer(&mut Call::new(route.clone(), head, body, peer))
+                .await
+                .unwrap_or_else(|failure| refusal(route, &failure))
         };
         cors::allow(&route.endpoint, origin, response.headers_mut());
         response
@@ -57,7 +59,7 @@ impl Router {
     }
 }
 
-async fn answer(call: Call) -> Result<Response, Failure> {
+async fn answer(call: &mut Call) -> Result<Response, Failure> {
     cors::check_site(&call.route.endpoint, &call.head.headers)?;
     protocol::handle(call).await
 }
