@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll, ready};
 use std::thread::Thread;
@@ -28,6 +28,9 @@ const HEAVY: Duration = Duration::from_millis(5);
 /// So does one that has used this much in slices of any length, which is 100,000 tokens' worth.
 const HEAVY_IN_ALL: Duration = Duration::from_millis(250);
 
+/// On a core that serving keeps busy, this leaves heavy guests a tenth. At 19 they would all but stop.
+const HEAVY_NICE: i32 = 10;
+
 thread_local! {
     /// Whether the guest that this thread last ran was stopped with work still to do.
     static WAS_INTERRUPTED: Cell<bool> = const { Cell::new(false) };
@@ -35,11 +38,11 @@ thread_local! {
     static SLICE_START: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
-/// Threads that the kernel runs only when nothing else wants the core.
+/// Threads that give way to those that serve requests.
 static BACKGROUND: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
     tokio::runtime::Builder::new_multi_thread()
         .thread_name("heavy-guests")
-        .on_thread_start(|| lower_priority(19))
+        .on_thread_start(|| lower_priority(HEAVY_NICE))
         .build()
 });
 
@@ -64,20 +67,44 @@ pub fn on_tick() -> UpdateDeadline {
     UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))
 }
 
+#[derive(Clone)]
 pub struct Scheduler {
-    /// Cloned for each live guest, so that its count says whether ticks are needed.
-    ticker: Arc<Thread>,
-    spent_nanos: Arc<AtomicU64>,
+    /// Ticks only while guests compute. One that waits for a model costs no wake-ups.
+    ticker: Thread,
+    usage: Arc<Usage>,
+}
+
+#[derive(Default)]
+struct Usage {
+    /// Guests that are in a slice.
+    computing: AtomicUsize,
+    spent_nanos: AtomicU64,
+}
+
+/// Counts a guest as computing, until it is dropped.
+struct Slice<'a>(&'a Usage);
+
+impl<'a> Slice<'a> {
+    fn begin(scheduler: &'a Scheduler) -> Self {
+        scheduler.usage.computing.fetch_add(1, Ordering::SeqCst);
+        scheduler.ticker.unpark();
+        Slice(&scheduler.usage)
+    }
+}
+
+impl Drop for Slice<'_> {
+    fn drop(&mut self) {
+        self.0.computing.fetch_sub(1, Ordering::SeqCst);
+    }
 }
 
 impl Scheduler {
     pub fn new(engine: &Engine) -> std::io::Result<Self> {
-        let engine = engine.weak();
-        let (send, receive) = std::sync::mpsc::channel::<std::sync::Weak<Thread>>();
+        let (engine, usage) = (engine.weak(), Arc::<Usage>::default());
+        let watched = usage.clone();
         let thread = std::thread::Builder::new().name("epoch".into()).spawn(move || {
-            let Ok(guests) = receive.recv() else { return };
             loop {
-                if guests.strong_count() <= 1 {
+                if watched.computing.load(Ordering::SeqCst) == 0 {
                     std::thread::park();
                 }
                 std::thread::sleep(TICK);
@@ -85,14 +112,12 @@ impl Scheduler {
                 engine.increment_epoch();
             }
         })?;
-        let ticker = Arc::new(thread.thread().clone());
-        _ = send.send(Arc::downgrade(&ticker));
-        Ok(Scheduler { ticker, spent_nanos: Arc::default() })
+        Ok(Scheduler { ticker: thread.thread().clone(), usage })
     }
 
     /// CPU time that all guests have used.
     pub fn spent(&self) -> Duration {
-        Duration::from_nanos(self.spent_nanos.load(Ordering::Relaxed))
+        Duration::from_nanos(self.usage.spent_nanos.load(Ordering::Relaxed))
     }
 
     /// Runs a guest until it ends or has used `limit` of CPU time. Once heavy, it waits for one of its
@@ -101,15 +126,12 @@ impl Scheduler {
     where
         F: Future<Output = Result<(), Failure>> + Send + 'static,
     {
-        let ticker = self.ticker.clone();
-        ticker.unpark();
         let mut meter = Meter {
             guest: Box::pin(guest),
             limit,
             spent: Duration::ZERO,
             in_long_slices: Duration::ZERO,
-            total_nanos: self.spent_nanos.clone(),
-            _ticker: ticker,
+            scheduler: self.clone(),
         };
         let while_light = poll_fn(|context| match meter.poll(context) {
             Poll::Pending if meter.in_long_slices >= HEAVY || meter.spent >= HEAVY_IN_ALL => Poll::Ready(None),
@@ -153,19 +175,18 @@ struct Meter<F> {
     limit: Duration,
     spent: Duration,
     in_long_slices: Duration,
-    total_nanos: Arc<AtomicU64>,
-    /// Held here, since a guest that is cancelled in mid-slice needs one more tick to stop.
-    _ticker: Arc<Thread>,
+    scheduler: Scheduler,
 }
 
 impl<F: Future<Output = Result<(), Failure>>> Meter<F> {
     fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Failure>> {
+        let _slice = Slice::begin(&self.scheduler);
         let start = thread_cpu_time();
         SLICE_START.set(start);
         WAS_INTERRUPTED.set(false);
         let poll = self.guest.as_mut().poll(context);
         let slice = thread_cpu_time().saturating_sub(start);
-        self.total_nanos.fetch_add(slice.as_nanos() as u64, Ordering::Relaxed);
+        self.scheduler.usage.spent_nanos.fetch_add(slice.as_nanos() as u64, Ordering::Relaxed);
         self.spent += slice;
         if slice > SHORT_SLICE {
             self.in_long_slices += slice;
