@@ -98,10 +98,7 @@ impl<'a> Chain<'a> {
                 Use::Answer if index + 1 < steps.len() => Use::AnswerAndKeep,
                 usage => usage,
             };
-            match step {
-                Step::Call(target) => self.call(target, usage).await?,
-                other => Box::pin(self.step(other, usage)).await?,
-            }
+            self.step(step, usage).await?;
             if last_screen == Some(index) && !self.paused {
                 self.set_unscreened(false);
             }
@@ -150,7 +147,7 @@ impl<'a> Chain<'a> {
                 self.exchange.headers.insert(name.clone().into(), value);
             }
             Step::SetProperty(name, source) if name == names::SESSION_STATE => {
-                changes::update_session_state(&mut self.exchange, |exchange| source.value(exchange)).await?;
+                Box::pin(changes::update_session_state(&mut self.exchange, |exchange| source.value(exchange))).await?;
             }
             Step::SetProperty(name, source) => {
                 let value = source.value(&self.exchange)?;
