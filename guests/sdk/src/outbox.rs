@@ -11,7 +11,7 @@ use crate::{Exchange, Output, Result};
 
 /// A pipeline waits once this much is queued. The cost of a write has vanished well before, and a slow client pins
 /// only twice this: one batch in flight and one filling.
-const BATCH_BYTES: usize = 64 * 1024;
+const BATCH_BYTES: usize = 16 * 1024;
 
 #[derive(Default)]
 pub(crate) struct Outbox {

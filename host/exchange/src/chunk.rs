@@ -1,9 +1,11 @@
 //! What pipelines put out, before the run gives it ids and order.
 
 use std::future::poll_fn;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use helix_a2ui::Surface;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -64,6 +66,10 @@ impl Weigh for Chunk {
 }
 
 impl Chunk {
+    pub fn is_token(&self) -> bool {
+        matches!(self, Chunk::Text(_) | Chunk::Reasoning(_))
+    }
+
     /// What it costs of a run's output. An empty chunk costs something, so that their number is bounded.
     pub fn cost(&self) -> u64 {
         self.size().max(4) as u64
@@ -95,6 +101,28 @@ pub trait Sink: Send {
     fn push(&mut self, chunk: Chunk) -> Result<(), Failure>;
 
     fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<()>;
+
+    /// Where tokens end up, if this sink does no more than pass them on. A relayed model puts its
+    /// tokens there from its own task, which saves waking the run for each one.
+    fn shortcut(&self) -> Option<SharedSink> {
+        None
+    }
+}
+
+pub type SharedSink = Arc<Mutex<dyn Sink>>;
+
+impl<S: Sink + 'static> Sink for Arc<Mutex<S>> {
+    fn push(&mut self, chunk: Chunk) -> Result<(), Failure> {
+        self.lock().push(chunk)
+    }
+
+    fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<()> {
+        self.lock().poll_flush(context)
+    }
+
+    fn shortcut(&self) -> Option<SharedSink> {
+        Some(self.clone())
+    }
 }
 
 impl dyn Sink + '_ {

@@ -18,7 +18,7 @@ mod state;
 mod transcript;
 
 pub use capabilities::{Capabilities, ChatRequest, NoCapabilities, RouteRequest, StopReason, Tool, Turn};
-pub use chunk::{Chunk, Drawing, Interrupt, Sink};
+pub use chunk::{Chunk, Drawing, Interrupt, SharedSink, Sink};
 pub use event::{Drawn, Ending, Event, Outcome};
 pub use exchange::{Body, Exchange};
 pub use failure::{Code, Failure};

@@ -1,5 +1,6 @@
 //! A queue between two tasks that moves whole batches and is bounded in bytes, not items.
 
+use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
@@ -7,11 +8,14 @@ use std::task::{Context, Poll, Waker};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::{Chunk, Failure, Sink};
+use crate::{Chunk, Failure, SharedSink, Sink};
 
 /// How far a writer may run ahead of its reader. A stalled client holds a few of these, one for
 /// each hop between it and the guest.
-pub const WINDOW: usize = 64 * 1024;
+pub const WINDOW: usize = 16 * 1024;
+
+/// The room that an emptied batch keeps: enough for a model's usual pace, and not for a burst.
+pub const FEW: usize = 4;
 
 /// Roughly the memory that an item holds. Never zero, so that empty items fill a queue too.
 pub trait Weigh {
@@ -36,22 +40,30 @@ pub fn weigh_json(value: &impl Serialize) -> usize {
 }
 
 struct Shared<T> {
-    items: Vec<T>,
+    /// With each one's weight. Small ones are joined up to a window, so a late reader gets no huge one.
+    batches: VecDeque<(Vec<T>, usize)>,
+    /// Of the batches, and of the one in the reader's hand.
     weight: usize,
+    /// The last batch read counts until the reader comes back for more.
+    in_hand: usize,
     window: usize,
     end: Option<Result<(), Failure>>,
     reader_gone: bool,
+    /// Where the reader would put tokens.
+    shortcut: Option<SharedSink>,
     reader: Option<Waker>,
     writer: Option<Waker>,
 }
 
 pub fn pipe<T>(window: usize) -> (Writer<T>, Reader<T>) {
     let shared = Arc::new(Mutex::new(Shared {
-        items: Vec::new(),
+        batches: VecDeque::new(),
         weight: 0,
+        in_hand: 0,
         window,
         end: None,
         reader_gone: false,
+        shortcut: None,
         reader: None,
         writer: None,
     }));
@@ -116,10 +128,12 @@ impl<T> Shared<T> {
         if batch.is_empty() || self.reader_gone || self.end.is_some() {
             return;
         }
-        if self.items.is_empty() {
-            self.items = batch;
-        } else {
-            self.items.append(&mut batch);
+        match self.batches.back_mut().filter(|(_, so_far)| *so_far < WINDOW) {
+            Some((last, so_far)) => {
+                last.append(&mut batch);
+                *so_far += weight;
+            }
+            None => self.batches.push_back((batch, weight)),
         }
         self.weight += weight;
         wake(&mut self.reader);
@@ -139,7 +153,24 @@ impl Sink for Writer<Chunk> {
     }
 
     fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<()> {
-        self.poll_ready(context)
+        let shared = self.shared.lock();
+        // With nothing queued or in hand, the tokens overtake nothing.
+        let is_clear = shared.weight == 0 && shared.end.is_none() && self.batch.iter().all(Chunk::is_token);
+        let Some(shortcut) = shared.shortcut.as_ref().filter(|_| is_clear) else {
+            drop(shared);
+            return self.poll_ready(context);
+        };
+        self.weight = 0;
+        let pushed = {
+            let mut sink = shortcut.lock();
+            self.batch.drain(..).try_for_each(|token| sink.push(token)).map(|()| sink.poll_flush(context))
+        };
+        drop(shared);
+        self.batch.shrink_to(FEW);
+        pushed.unwrap_or_else(|failure| {
+            self.close(Err(failure));
+            Poll::Ready(())
+        })
     }
 }
 
@@ -148,23 +179,30 @@ pub struct Reader<T> {
 }
 
 impl<T> Reader<T> {
-    /// All that is queued; after that None, or the writer's failure.
+    /// The next batch; after the last one None, or the writer's failure.
     pub async fn read(&self) -> Result<Option<Vec<T>>, Failure> {
         poll_fn(|context| self.poll_read(context)).await
     }
 
     pub fn poll_read(&self, context: &mut Context<'_>) -> Poll<Result<Option<Vec<T>>, Failure>> {
         let mut shared = self.shared.lock();
-        if !shared.items.is_empty() {
-            shared.weight = 0;
+        shared.weight -= std::mem::take(&mut shared.in_hand);
+        if shared.weight < shared.window {
             wake(&mut shared.writer);
-            return Poll::Ready(Ok(Some(std::mem::take(&mut shared.items))));
+        }
+        if let Some((batch, weight)) = shared.batches.pop_front() {
+            shared.in_hand = weight;
+            return Poll::Ready(Ok(Some(batch)));
         }
         if let Some(end) = &shared.end {
             return Poll::Ready(end.clone().map(|()| None));
         }
         shared.reader = Some(context.waker().clone());
         Poll::Pending
+    }
+
+    pub(crate) fn set_shortcut(&self, shortcut: Option<SharedSink>) {
+        self.shared.lock().shortcut = shortcut;
     }
 
     pub(crate) fn set_window(&self, window: usize) {
@@ -175,9 +213,8 @@ impl<T> Reader<T> {
 impl<T> Drop for Reader<T> {
     fn drop(&mut self) {
         let mut shared = self.shared.lock();
-        shared.reader_gone = true;
-        shared.weight = 0;
-        let unread = std::mem::take(&mut shared.items);
+        (shared.reader_gone, shared.weight, shared.shortcut) = (true, 0, None);
+        let unread = std::mem::take(&mut shared.batches);
         wake(&mut shared.writer);
         drop(shared);
         drop(unread);

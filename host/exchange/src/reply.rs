@@ -77,6 +77,7 @@ impl Reply {
         while let Some(batch) = self.read().await? {
             batch.into_iter().try_for_each(|chunk| out.push(chunk))?;
             out.flush().await;
+            self.chunks.set_shortcut(out.shortcut());
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use futures::FutureExt;
 use helix_exchange::{
     Body, Caller, Code, Ending, Event, Exchange, Failure, Outcome, Role, RunScope, Transcript, names,
 };
+use parking_lot::Mutex;
 use tracing::Instrument;
 
 use super::admission::{Ticket, shutting_down};
@@ -50,7 +51,8 @@ impl Run {
     /// `async fn`, which would keep room for its arguments twice.
     pub fn drive(mut self, start: Box<Start>, mut record: RunRecord) -> impl Future<Output = ()> {
         let (live, settings) = (self.live.clone(), self.settings.clone());
-        let mut framer = Framer::new(live.clone(), settings.limits.output.as_u64(), start.request.state.clone());
+        let framer = Framer::new(live.clone(), settings.limits.output.as_u64(), start.request.state.clone());
+        let mut framer = Arc::new(Mutex::new(framer));
         let Start { caller, request, .. } = &*start;
         record.note_request(caller.as_ref(), &request.messages, request.action.as_ref().map(Action::body));
         async move {
@@ -72,7 +74,7 @@ impl Run {
                 }
             };
             let end = end.or_else(|| self.runs.admission.has_cut_off().then(|| Err(shutting_down())));
-            let ending = Box::pin(self.end(framer.finish(end), begun, record));
+            let ending = Box::pin(self.end(framer.lock().finish(end), begun, record));
             ending.await;
             if let Some(_place) = self.runs.admission.place_to_linger() {
                 live.linger(limits.resume_grace).await;
@@ -84,7 +86,7 @@ impl Run {
     async fn begin(
         &mut self,
         start: Box<Start>,
-        framer: &mut Framer,
+        framer: &mut Arc<Mutex<Framer>>,
         begun: &mut Option<(Turn, Arc<RunScope>)>,
     ) -> Result<Exchange, Failure> {
         let Start { caller, mut request, replaced } = *start;
@@ -101,7 +103,7 @@ impl Run {
         properties.extend((!session_state.is_null()).then(|| (names::SESSION_STATE.into(), session_state)));
         properties.extend((!answers.is_empty()).then(|| (names::RESUME.into(), serde_json::json!(answers))));
         let surface_id = headers.get(names::A2UI_SURFACE_ID).map(String::as_str).filter(|id| !id.is_empty());
-        framer.follow(&transcript, surface_id, action.as_ref().and_then(|action| action.surface_id()));
+        framer.lock().follow(&transcript, surface_id, action.as_ref().and_then(|action| action.surface_id()));
 
         let limits = &self.settings.limits;
         let mut scope = RunScope::new(run_id, limits.calls, limits.tokens, limits.output.as_u64());

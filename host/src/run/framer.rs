@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use helix_exchange::pipe::{WINDOW, weigh_json};
 use helix_exchange::{
     Budget, Chunk, Code, Drawing, Drawn, Event, Failure, Interrupt, Message, Outcome, Part, Role, Sink, ToolCall,
     ToolResult, apply_patch, new_id,
@@ -90,7 +91,7 @@ impl Framer {
     }
 
     /// Closes all that is open. `end` is None for a run that was cancelled.
-    pub fn finish(mut self, end: Option<Result<(), Failure>>) -> Answer {
+    pub fn finish(&mut self, end: Option<Result<(), Failure>>) -> Answer {
         let Rest { calls, steps, interrupts, .. } = self.rest.take().map(|rest| *rest).unwrap_or_default();
         let outcome = match end {
             None => Outcome::Cancelled,
@@ -107,7 +108,7 @@ impl Framer {
         }
         self.events.extend(steps.into_iter().rev().map(Event::StepFinished));
         self.live.append(&mut self.events);
-        Answer { outcome, messages: self.messages, state: self.state }
+        Answer { outcome, messages: std::mem::take(&mut self.messages), state: self.state.take() }
     }
 
     fn rest(&mut self) -> &mut Rest {
@@ -127,6 +128,19 @@ impl Framer {
             Some(Role::Reasoning) => self.events.push(Event::ReasoningEnd),
             Some(_) => self.events.push(Event::TextEnd),
             None => {}
+        }
+    }
+
+    /// An event is encoded whole, so a long one would wait in memory twice for a slow client.
+    fn write_in_pieces(&mut self, role: Role, text: String) {
+        if text.len() <= WINDOW {
+            return self.write(role, text);
+        }
+        let mut rest = text.as_str();
+        while !rest.is_empty() {
+            let piece;
+            (piece, rest) = rest.split_at(rest.floor_char_boundary(WINDOW));
+            self.write(role, piece.to_owned());
         }
     }
 
@@ -248,7 +262,7 @@ impl Framer {
         let cards = cards.get_or_insert_with(|| Cards::new(&self.history, surface_id, self.clicked_surface.as_deref()));
         let cards = cards.draw(&drawing, &self.live.run_id)?;
         // A small update sends its whole card again.
-        self.output.spend(helix_exchange::pipe::weigh_json(&cards) as u64)?;
+        self.output.spend(weigh_json(&cards) as u64)?;
         for (id, card) in &cards {
             let place = *card_places.entry(id.clone()).or_insert_with(|| {
                 self.messages.push(Message::new(id, Role::Activity, Vec::new()));
@@ -266,8 +280,8 @@ impl Sink for Framer {
         self.output.spend(chunk.cost())?;
         match chunk {
             Chunk::Text(text) | Chunk::Reasoning(text) if text.is_empty() => {}
-            Chunk::Text(text) => self.write(Role::Assistant, text),
-            Chunk::Reasoning(text) => self.write(Role::Reasoning, text),
+            Chunk::Text(text) => self.write_in_pieces(Role::Assistant, text),
+            Chunk::Reasoning(text) => self.write_in_pieces(Role::Reasoning, text),
             Chunk::Json(value) => {
                 self.start_message(Role::Assistant, Event::JsonStart);
                 self.write(Role::Assistant, value.to_string());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use helix_exchange::pipe::{WINDOW, Weigh};
+use helix_exchange::pipe::{FEW, WINDOW, Weigh};
 use helix_exchange::{Event, Message};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -105,11 +105,12 @@ impl LiveRun {
         let ends = matches!(last, Event::Ended(_));
         let mut log = self.log.lock();
         log.events.reserve(events.len());
-        for event in std::mem::take(events) {
+        for event in events.drain(..) {
             let weight = event.weight();
             log.written += weight;
             log.events.push_back((event, weight as u32));
         }
+        events.shrink_to(FEW);
         log.ended |= ends;
         log.readers.iter_mut().filter_map(|reader| reader.waker.take()).for_each(Waker::wake);
         let overflows = log.kept && log.written > MAX_KEPT_BYTES;
@@ -208,6 +209,9 @@ impl Log {
         let read = self.readers.iter().map(|reader| reader.position).min().unwrap_or(self.dropped);
         self.events.drain(..read - self.dropped);
         self.dropped = read;
+        if self.events.is_empty() {
+            self.events.shrink_to(FEW);
+        }
     }
 }
 

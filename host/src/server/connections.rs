@@ -126,6 +126,10 @@ impl Connection {
         }
     }
 
+    pub fn is_stalled(&self) -> bool {
+        self.state.lock().stalled.is_some()
+    }
+
     fn is_overdue(&self, now: Instant) -> bool {
         let (state, timeouts) = (self.state.lock(), &self.timeouts);
         if let Some(stalled) = state.stalled {

@@ -1,6 +1,6 @@
 //! A client's socket and a response's body, each telling the connection's record how things stand.
 
-use std::io::{self, IoSlice};
+use std::io::{self};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
@@ -25,10 +25,14 @@ impl Socket {
         Socket { stream, registration, is_stalled: false, is_closing: false }
     }
 
-    fn note_write<T>(&mut self, write: Poll<T>) -> Poll<T> {
+    fn note_write<T>(&mut self, context: &Context<'_>, write: Poll<T>) -> Poll<T> {
         if write.is_pending() != self.is_stalled {
             self.is_stalled = write.is_pending();
             self.registration.0.note_stalled(self.is_stalled);
+            if !self.is_stalled {
+                // For the body, which waits meanwhile.
+                context.waker().wake_by_ref();
+            }
         }
         write
     }
@@ -43,21 +47,9 @@ impl AsyncRead for Socket {
 }
 
 impl AsyncWrite for Socket {
-    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.poll_write_vectored(context, &[IoSlice::new(bytes)])
-    }
-
-    fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        slices: &[IoSlice<'_>],
-    ) -> Poll<io::Result<usize>> {
-        let write = Pin::new(&mut self.stream).poll_write_vectored(context, slices);
-        self.note_write(write)
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        true
+    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        let write = Pin::new(&mut self.stream).poll_write(context, bytes);
+        self.note_write(context, write)
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
@@ -103,6 +95,10 @@ impl http_body::Body for ResponseBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        // Hyper would otherwise fill its whole buffer for a client that takes nothing.
+        if self.connection.is_stalled() {
+            return Poll::Pending;
+        }
         Pin::new(&mut self.body).poll_frame(context)
     }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
-use helix_exchange::{Caller, Chunk, Ending, Failure, Message, OneLine, Outcome, Role, Sink, names};
+use helix_exchange::{Caller, Chunk, Ending, Failure, Message, OneLine, Outcome, Role, SharedSink, Sink, names};
 use helix_sandbox::trace;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -127,5 +127,9 @@ impl<S: Sink> Sink for Watched<'_, S> {
 
     fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<()> {
         self.out.poll_flush(context)
+    }
+
+    fn shortcut(&self) -> Option<SharedSink> {
+        self.record.first_output.and(self.out.shortcut())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use helix_exchange::{Body, Chunk, Drawing, Failure, Part, RunScope, Sink};
+use helix_exchange::{Body, Chunk, Drawing, Failure, Part, RunScope, SharedSink, Sink};
 use serde_json::Value;
 
 /// What becomes of a step's body.
@@ -96,6 +96,10 @@ impl Sink for StepOutput<'_> {
 
     fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<()> {
         self.out.poll_flush(context)
+    }
+
+    fn shortcut(&self) -> Option<SharedSink> {
+        self.out.shortcut().filter(|_| self.usage == Use::Answer)
     }
 }
 
