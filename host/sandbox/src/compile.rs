@@ -157,7 +157,11 @@ impl Cache {
     fn open(&self, path: &Path) -> wasmtime::Result<Component> {
         // SAFETY: only this user can write to the folder, `compile` alone does, and it replaces a
         // file by renaming, so a mapped file never changes.
-        unsafe { Component::deserialize_file(&self.engine, path) }
+        unsafe {
+            // A file cannot be mapped as code from a `noexec` mount, as systemd gives a dynamic user.
+            Component::deserialize_file(&self.engine, path)
+                .or_else(|_| Component::deserialize(&self.engine, std::fs::read(path)?))
+        }
     }
 
     async fn compile(&self, compiler: &Compiler, wasm: &[u8], path: &Path) -> Result<(), LoadError> {
