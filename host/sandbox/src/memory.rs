@@ -48,7 +48,11 @@ impl wasmtime::ResourceLimiter for MemoryLimiter {
     }
 
     fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        Ok(desired <= engine::TABLE_ELEMENTS)
+        if desired > engine::TABLE_ELEMENTS {
+            let message = format!("The pipeline grew a table past {} elements.", engine::TABLE_ELEMENTS);
+            return Err(Failure::new(Code::MemoryLimit, message).into());
+        }
+        Ok(true)
     }
 
     fn instances(&self) -> usize {

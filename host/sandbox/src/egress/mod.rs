@@ -26,6 +26,8 @@ const MAX_RESPONSE_BYTES: usize = 64 << 20;
 /// Enough to show an author each grant that is missing. A guest that loops must not fill the log.
 const MAX_LOGGED_REFUSALS: usize = 8;
 const BODY_WRITE_BYTES: usize = 64 << 10;
+/// As in browsers. One opens a tunnel, and the others would echo a grant's secret headers.
+const FORBIDDEN_METHODS: [&str; 3] = ["CONNECT", "TRACE", "TRACK"];
 /// The range that a guest's own timeout is held to. The top is also the default.
 const TIMEOUTS: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(60));
 
@@ -91,7 +93,7 @@ impl Egress {
             refusals.log("may not use a URL that has a user name or no path");
             return Err(Error::HttpRequestUriInvalid);
         }
-        if matches!(request.method, Method::CONNECT | Method::TRACE) {
+        if FORBIDDEN_METHODS.iter().any(|method| method.eq_ignore_ascii_case(request.method.as_str())) {
             refusals.log(&format!("may not make {} requests", request.method));
             return Err(Error::HttpRequestMethodInvalid);
         }
