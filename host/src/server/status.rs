@@ -7,7 +7,7 @@ use http::{StatusCode, header};
 
 use super::{DESCRIPTORS, connections};
 use crate::run::{Runs, holds_within};
-use crate::telemetry::{self, Reading};
+use crate::telemetry;
 use crate::workflow::QUEUED_CALLS;
 
 /// For the last events to reach clients that are reading.
@@ -30,19 +30,19 @@ pub fn metrics(runs: &Runs) -> Response {
     let admission = runs.admission();
     let capacity = admission.sandbox.capacity();
     let levels = [
-        ("helix_runs_active", "Runs under way", admission.runs()),
-        ("helix_runs_limit", "Runs that may be under way", admission.room.runs),
-        ("helix_queued_calls", "Queued calls that no run waits for", QUEUED_CALLS.len()),
-        ("helix_slots_active", "Sandbox slots in use", capacity.slots_in_use()),
-        ("helix_slots_limit", "Sandbox slots", capacity.slots()),
-        ("helix_guest_memory_bytes", "Memory charged to live guests", capacity.memory_in_use()),
-        ("helix_guest_memory_limit_bytes", "Memory for all guests", capacity.memory()),
-        ("helix_request_memory_bytes", "Memory charged to large requests", admission.request_memory_in_use()),
-        ("helix_request_memory_limit_bytes", "Memory for large requests", admission.room.request_memory),
-        ("helix_connections_active", "Open client connections", connections::open()),
-        ("helix_connections_limit", "Client connections that may be open", DESCRIPTORS.connections as usize),
+        ("runs_active", "Runs under way", admission.runs()),
+        ("runs_limit", "Runs that may be under way", admission.room.runs),
+        ("queued_calls", "Queued calls that no run waits for", QUEUED_CALLS.len()),
+        ("slots_active", "Sandbox slots in use", capacity.slots_in_use()),
+        ("slots_limit", "Sandbox slots", capacity.slots()),
+        ("guest_memory_bytes", "Memory charged to live guests", capacity.memory_in_use()),
+        ("guest_memory_limit_bytes", "Memory for all guests", capacity.memory()),
+        ("request_memory_bytes", "Memory charged to large requests", admission.request_memory_in_use()),
+        ("request_memory_limit_bytes", "Memory for large requests", admission.room.request_memory),
+        ("connections_active", "Open client connections", connections::open()),
+        ("connections_limit", "Client connections that may be open", DESCRIPTORS.connections as usize),
     ];
-    let text = telemetry::metrics_text(&Reading { levels: &levels, guest_cpu: admission.sandbox.cpu_spent() });
+    let text = telemetry::metrics_text(&levels, admission.sandbox.cpu_spent());
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response()
 }
 

@@ -12,10 +12,12 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
+const PREFIX: &str = "helix";
 /// From a pipeline that answers by itself to the default deadline.
 const SECONDS: [f64; 15] = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 15.0, 30.0, 60.0, 180.0, 600.0];
 /// A guest that is granted a whole provider chooses the names, and each would be a series for ever.
 const MAX_MODELS: usize = 200;
+const MAX_MODEL_BYTES: usize = 256;
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -45,7 +47,7 @@ fn register<M: prometheus_client::registry::Metric + Clone>(
 
 impl Metrics {
     fn new() -> Metrics {
-        let mut registry = Registry::with_prefix("helix");
+        let mut registry = Registry::with_prefix(PREFIX);
         let times = || Family::new_with_constructor((|| Histogram::new(SECONDS)) as fn() -> Histogram);
         let all = &mut registry;
         Metrics {
@@ -89,7 +91,7 @@ impl Metrics {
 
     fn has_series_for(&self, model: &String) -> bool {
         let mut models = self.models.lock();
-        if !models.contains(model) && models.len() < MAX_MODELS && model.len() <= 256 {
+        if !models.contains(model) && models.len() < MAX_MODELS && model.len() <= MAX_MODEL_BYTES {
             models.push(model.clone());
         }
         models.contains(model)
@@ -100,21 +102,14 @@ pub fn count_refusal(code: Code) {
     METRICS.refusals.get_or_create(&[("code", code.to_string())]).inc();
 }
 
-/// What is read off the host at the moment of a scrape.
-pub struct Reading<'a> {
-    /// Each gauge's name, help and value.
-    pub levels: &'a [(&'a str, &'a str, usize)],
-    pub guest_cpu: Duration,
-}
-
-/// Every metric, in the OpenMetrics text format.
-pub fn metrics_text(reading: &Reading<'_>) -> String {
-    let mut now = Registry::default();
-    for (name, help, level) in reading.levels {
+/// Every metric, in the OpenMetrics text format. `levels` has each gauge's name, help and value.
+pub fn metrics_text(levels: &[(&str, &str, usize)], guest_cpu: Duration) -> String {
+    let mut now = Registry::with_prefix(PREFIX);
+    for (name, help, level) in levels {
         now.register(*name, *help, ConstGauge::new(*level as i64));
     }
-    let guest_cpu = ConstCounter::new(reading.guest_cpu.as_secs_f64());
-    now.register("helix_guest_cpu_seconds", "CPU time that guests have used", guest_cpu);
+    let guest_cpu = ConstCounter::new(guest_cpu.as_secs_f64());
+    now.register("guest_cpu_seconds", "CPU time that guests have used", guest_cpu);
     let mut text = String::new();
     let written = [&METRICS.registry, &now].into_iter().try_for_each(|registry| encode_registry(&mut text, registry));
     written.and_then(|()| encode_eof(&mut text)).expect("a String takes any write");

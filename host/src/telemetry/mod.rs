@@ -15,7 +15,7 @@ pub use config::TelemetryConfig;
 pub use export::flush;
 pub use helix_sandbox::trace::TRACEPARENT;
 pub use log::init_log;
-pub use metrics::{Reading, count_refusal, metrics_text};
+pub use metrics::{count_refusal, metrics_text};
 pub use record::RunRecord;
 pub use run_log::RunLog;
 pub use spans::SpanContext;
