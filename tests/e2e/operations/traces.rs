@@ -1,12 +1,16 @@
 //! Traces, as an OTLP receiver gets them.
 
 use std::collections::BTreeMap;
+use std::process::Stdio;
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::{Buf, Bytes};
 use http::HeaderMap;
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::sandbox::{misbehave, saying};
 use crate::support::*;
@@ -122,6 +126,55 @@ async fn an_agents_run_is_one_tree_inside_the_callers_trace() {
         let body = String::from_utf8_lossy(body);
         assert!(!body.contains("private-") && !body.contains("test-key"));
     }
+}
+
+#[tokio::test]
+#[ignore = "needs Python with opentelemetry-proto: make test-all"]
+async fn opentelemetrys_own_schema_reads_every_field() {
+    let mut python = tokio::process::Command::new(project_root().join("target/python/bin/python"));
+    python.arg("-u").arg(project_root().join("tests/otlp/receiver.py")).stdout(Stdio::piped()).kill_on_drop(true);
+    let mut receiver = python.spawn().expect("`make test-all` makes target/python");
+    let mut lines = BufReader::new(receiver.stdout.take().unwrap()).lines();
+    let mut next = async || {
+        let line = tokio::time::timeout(PATIENCE, lines.next_line()).await.unwrap().unwrap();
+        serde_json::from_str::<Value>(&line.expect("the receiver ended")).unwrap()
+    };
+    let endpoint = format!("http://127.0.0.1:{}", next().await);
+    let model = ScriptedModel::playing([Script::says(["a"])]).await;
+    let host = Setup::agent(&model, "").env("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint).start().await;
+    let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_nanos();
+    let began = now();
+    say_within(&host, "01", "hi").await.text();
+    host.say("no script is left").await.error();
+
+    let attribute = |of: &Value, key: &str| {
+        of["attributes"].as_array().unwrap().iter().find(|pair| pair["key"] == key).unwrap()["value"].clone()
+    };
+    let mut spans = Vec::new();
+    while spans.len() < 6 {
+        let export = next().await;
+        assert_eq!((&export["path"], &export["unknownBytes"]), (&json!("/v1/traces"), &json!(0)));
+        let service = &export["resourceSpans"][0];
+        assert_eq!(attribute(&service["resource"], "service.name")["stringValue"], "helix-wasm-host");
+        assert_eq!(service["scopeSpans"][0]["scope"]["name"], "helix-wasm-host");
+        spans.extend(service["scopeSpans"][0]["spans"].as_array().unwrap().clone());
+    }
+    let id = |id: &Value| hex::encode(BASE64_STANDARD.decode(id.as_str().unwrap()).unwrap());
+    let (followed, failed): (Vec<_>, Vec<_>) = spans.iter().partition(|span| id(&span["traceId"]) == TRACE);
+    let mut parent = CALLER.to_owned();
+    let tree = [("invoke_workflow chat", "SERVER"), ("invoke_agent helper", "INTERNAL"), ("chat m", "CLIENT")];
+    let [run, _, chat] = tree.map(|(name, kind)| {
+        let span = followed.iter().find(|span| span["name"] == name).unwrap();
+        assert_eq!((id(&span["parentSpanId"]), &span["kind"]), (parent.clone(), &json!(format!("SPAN_KIND_{kind}"))));
+        let time = |key: &str| span[key].as_str().unwrap().parse().unwrap();
+        assert!([began, time("startTimeUnixNano"), time("endTimeUnixNano"), now()].is_sorted(), "{span}");
+        assert!(span["status"].is_null());
+        parent = id(&span["spanId"]);
+        span
+    });
+    assert_eq!(attribute(chat, "gen_ai.usage.input_tokens"), json!({ "intValue": "7" }));
+    assert!(attribute(run, "helix.run.time_to_first_token")["doubleValue"].as_f64() > Some(0.0));
+    assert_eq!(Vec::from_iter(failed.iter().map(|span| &span["status"]["code"])), ["STATUS_CODE_ERROR"; 3]);
 }
 
 #[tokio::test]
