@@ -2,7 +2,7 @@
 
 mod cache;
 mod limits;
-mod make;
+pub mod make;
 mod messages;
 mod ocr;
 mod office;

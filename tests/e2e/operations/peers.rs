@@ -1,13 +1,12 @@
 //! Clients that are slow, idle, too many or too large.
 
-use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::sandbox::{at_rest, falls_to, metric, misbehave, refusal, saying, under_way};
+use crate::sandbox::{at_rest, falls_to, metric, misbehave, refusal, saying, start_after, under_way};
 use crate::support::*;
 
 async fn send(host: &TestHost, bytes: impl AsRef<[u8]>) -> TcpStream {
@@ -124,20 +123,11 @@ async fn more_uploads_than_the_budget_holds_all_get_through() {
 #[tokio::test]
 async fn with_few_descriptors_idle_connections_give_way_and_overload_is_a_503() {
     let model = ScriptedModel::start(|_| Script::new().token("a").hang()).await;
-    let setup = Setup::agent(&model, "");
-    let serve = setup.command(&[]);
-    let mut limited = tokio::process::Command::new("sh");
-    limited.args(["-c", "ulimit -n 240 && exec \"$0\" serve"]).arg(serve.get_program()).current_dir(setup.path(""));
-    limited.env_clear().envs(serve.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let _host = limited.stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
-    let connect = || TcpStream::connect(("127.0.0.1", setup.port));
-    eventually("the host to start", async || connect().await.is_ok()).await;
-
-    let _idle = futures::future::try_join_all((0..150).map(|_| connect())).await.unwrap();
+    let host = start_after("ulimit -n 240", Setup::agent(&model, "")).await;
+    let _idle = futures::future::join_all((0..150).map(|_| send(&host, ""))).await;
     let mut held = Vec::new();
     let refused = loop {
-        let request = client().post(format!("http://127.0.0.1:{}/", setup.port)).json(&saying("hi"));
-        let response = request.send().await.unwrap();
+        let response = host.post("/", &saying("hi")).await;
         if response.status() != 200 {
             break response;
         }

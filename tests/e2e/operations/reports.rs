@@ -36,9 +36,23 @@ async fn metrics_count_runs_by_outcome_and_tokens_by_model() {
 }
 
 #[tokio::test]
+async fn a_guest_that_names_models_can_neither_forge_a_metric_nor_make_series_without_end() {
+    let model = ScriptedModel::saying(&["a"]).await;
+    let host = Setup::guest("grants", "allow: { models: [openai] }").model(&model).start().await;
+    for name in ["\"} 1\nforged{a=\"".to_owned()].into_iter().chain((0..201).map(|number| number.to_string())) {
+        host.say(&serde_json::json!({ "model": format!("openai/{name}") }).to_string()).await.text();
+    }
+    at_rest(&host).await;
+    let text = metrics(&host).await;
+    assert!(text.lines().all(|line| line.starts_with('#') || line.starts_with("helix_")), "{text}");
+    assert_eq!(text.matches(r#"type="output""#).count(), 201);
+    assert_eq!(metric(&host, r#"helix_tokens_total{provider="openai",model="other",type="output"}"#).await, 6.0);
+}
+
+#[tokio::test]
 async fn without_audit_the_log_holds_no_prompt_answer_or_key_at_any_level() {
     let model = ScriptedModel::saying(&["private-answer"]).await;
-    let host = Setup::agent(&model, "").env("HELIX_LOG", "debug").start().await;
+    let host = Setup::agent(&model, "").env("HELIX_LOG", "trace").start().await;
     assert_eq!(host.say("private-prompt").await.text(), "private-answer");
     let log = host.log();
     assert!(log.contains("The run ended") && !log.contains("private-") && !log.contains("test-key"), "{log}");

@@ -35,6 +35,16 @@ async fn probes_answer_on_every_listener_with_no_credentials() {
 }
 
 #[tokio::test]
+async fn readiness_follows_the_store_and_liveness_does_not() {
+    let host = misbehave("").start().await;
+    let database = rusqlite::Connection::open(host.setup.path(".helix/sessions.db")).unwrap();
+    for (change, ready) in [("threads RENAME TO lost", 503), ("lost RENAME TO threads", 200)] {
+        database.execute_batch(&format!("ALTER TABLE {change}")).unwrap();
+        assert_eq!([status(host.url("/readyz")).await, status(host.url("/healthz")).await], [ready, 200]);
+    }
+}
+
+#[tokio::test]
 async fn sigterm_fails_readiness_and_lets_runs_finish() {
     let (model, gate) = gated_model().await;
     let mut host = Setup::agent(&model, "").and("limits: { shutdown-grace: 1h }").start().await;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{at_rest, metric, misbehave, under_way};
+use super::{at_rest, built, metric, misbehave, serving, under_way};
 use crate::support::*;
 
 async fn fails_and_leaves_no_trace(host: &TestHost, message: &str, code: &str, words: &str) {
@@ -26,15 +26,80 @@ async fn each_fault_ends_its_own_run_with_one_clear_error() {
         ("huge 1048577", "output_limit", "1 MiB"),
         ("huge", "output_limit", "4 MiB"),
         ("close", "invalid_output", "before it was done"),
-        ("leak handles", "guest_trap", "crashed"),
-        ("leak resources", "guest_trap", "crashed"),
-        ("leak files", "output_limit", "16 files"),
     ] {
         fails_and_leaves_no_trace(&host, message, code, words).await;
     }
     assert_eq!(host.say("huge 1048576").await.text().len(), 1 << 20);
     assert_eq!(host.say("trap").await.deltas(), ["par"]);
     assert!(metric(&host, "helix_guest_cpu_seconds_total").await >= 2.0);
+}
+
+#[tokio::test]
+async fn what_the_host_holds_for_a_guest_is_limited() {
+    let host = misbehave("").start().await;
+    for (command, within, past, code, words) in [
+        ("leak handles", 4090, 4098, "guest_trap", "crashed"),
+        ("leak resources", 1024, 1026, "guest_trap", "crashed"),
+        ("leak files", 16, 17, "output_limit", "16 files"),
+        ("random", 65_536, 65_537, "guest_trap", "crashed"),
+    ] {
+        assert_ne!(host.say(&format!("{command} {within}")).await.text(), "");
+        fails_and_leaves_no_trace(&host, &format!("{command} {past}"), code, words).await;
+    }
+}
+
+#[tokio::test]
+async fn a_table_grows_to_its_limit_and_no_further() {
+    let placeholder = b"\x42\x9e\xd6\x9e\x80\x80\x80\x80\x80\xc0\x00";
+    // ref.null func, i32.const 100, table.grow 0, i64.extend_i32_s, nop, nop
+    let grow = b"\xd0\x70\x41\xe4\x00\xfc\x0f\x00\xac\x01\x01";
+    let mut wasm = built("misbehave");
+    let at = memchr::memmem::find(&wasm, placeholder).unwrap();
+    wasm[at..][..grow.len()].copy_from_slice(grow);
+    let host = serving(&wasm, "").start().await;
+    let events = host.say("table").await;
+    let size_before_last: usize = events.deltas().concat().split_terminator(',').next_back().unwrap().parse().unwrap();
+    assert!((19_901..=20_000).contains(&(size_before_last + 100)), "{size_before_last}");
+    fails_and_leaves_no_trace(&host, "table", "memory_limit", "20000 elements").await;
+}
+
+/// The guest, with a core module beside it that is instantiated too.
+fn with_module(guest: &str, module: &str) -> Vec<u8> {
+    let inner =
+        wat::parse_str(format!("(component (core module $m {module}) (core instance (instantiate $m)))")).unwrap();
+    let length = [inner.len() as u8 | 0x80, (inner.len() >> 7) as u8];
+    // A section that holds the first nested component, and one that instantiates it.
+    [&built(guest)[..], &[4], &length, &inner, &[5, 4, 1, 0, 0, 0]].concat()
+}
+
+#[tokio::test]
+async fn the_limit_on_memory_is_for_all_of_a_guests_memories_together() {
+    let host = serving(&with_module("misbehave", "(memory 512)"), "limits: { memory: 48MiB }").start().await;
+    drop(under_way(&host, "hold 12").await);
+    fails_and_leaves_no_trace(&host, "hold 20", "memory_limit", "48 MiB").await;
+}
+
+#[tokio::test]
+async fn a_guest_is_limited_before_it_is_run_and_after_it_is_done() {
+    let spins_at_start = with_module("echo", "(func $spin (loop (br 0))) (start $spin)");
+    let host = serving(&spins_at_start, "limits: { cpu: 100ms }").start().await;
+    assert_eq!(host.say("hi").await.error().0, "cpu_limit");
+    at_rest(&host).await;
+
+    let host = misbehave("").start().await;
+    assert_eq!(host.say(r#"chunks [{"text": "a"}, "done", {"sleep": 3600000}]"#).await.text(), "a");
+    at_rest(&host).await;
+}
+
+#[tokio::test]
+async fn a_slot_is_wiped_before_its_next_run() {
+    let host = misbehave("").and("limits: { instances: 1 }").start().await;
+    for _ in 0..3 {
+        host.say("stain").await.text();
+        at_rest(&host).await;
+        assert_eq!(host.say("stains").await.text(), "0");
+        at_rest(&host).await;
+    }
 }
 
 #[tokio::test]
@@ -109,6 +174,6 @@ async fn a_guest_sees_nothing_of_the_machine_or_of_the_http_request() {
     let request = client().post(host.url("/")).bearer_auth("secret").header("cookie", "a=secret");
     let seen = Stream::new(request.json(&super::saying("snoop")).send().await.unwrap()).await.finish().await.json();
     assert_eq!([&seen["environment"], &seen["arguments"], &seen["folders"]], [0, 0, 0]);
-    assert_eq!(seen["listens"], false);
+    assert_eq!([&seen["tcp"], &seen["udp"], &seen["dns"]], [false; 3]);
     assert!(!seen.to_string().contains("secret"));
 }

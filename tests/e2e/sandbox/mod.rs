@@ -1,5 +1,7 @@
 //! Guests that break the rules: each fails alone, with one clear error, and leaves the host as it was.
 
+mod compiling;
+mod egress;
 mod faults;
 mod fuzz;
 mod properties;
@@ -23,6 +25,25 @@ pub fn neighbours(limits: &str) -> Setup {
          - {{ id: bad, trigger: {{ uri: 'agui://127.0.0.1:${{PORT}}/' }}, steps: [target: 'wasm://bad'] }}\n\
          - {{ id: good, trigger: {{ uri: 'agui://127.0.0.1:${{PORT}}/good' }}, steps: [target: 'wasm://good'] }}\n"
     ))
+}
+
+/// Starts the host from a shell, after a command such as `ulimit -n 240`.
+pub async fn start_after(command: &str, setup: Setup) -> TestHost {
+    let script = format!("{command} && exec \"$0\" serve");
+    setup.program("sh".as_ref()).start_with(&["-c", &script, env!("CARGO_BIN_EXE_helix-wasm-host")]).await
+}
+
+/// A guest's bytes as `wasm://it`.
+fn serving(wasm: &[u8], entry: &str) -> Setup {
+    Setup::new(&format!(
+        "pipelines: [{{ id: it, source: ./it.wasm, {entry} }}]\n\
+         workflows: [{{ id: chat, trigger: {{ uri: 'agui://127.0.0.1:${{PORT}}/' }}, steps: [target: 'wasm://it'] }}]"
+    ))
+    .file("it.wasm", wasm)
+}
+
+fn built(guest: &str) -> Vec<u8> {
+    std::fs::read(guests().join(guest).with_extension("wasm")).unwrap()
 }
 
 pub fn saying(message: &str) -> serde_json::Value {

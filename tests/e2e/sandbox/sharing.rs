@@ -1,6 +1,6 @@
 //! Many guests at once.
 
-use super::{at_rest, metric, neighbours, refusal, saying, under_way};
+use super::{at_rest, metric, neighbours, refusal, saying, start_after, under_way};
 use crate::support::*;
 
 async fn good_answers(host: &TestHost, message: &str) -> String {
@@ -83,4 +83,12 @@ async fn a_nested_call_that_finds_no_slot_fails_and_does_not_deadlock() {
 async fn an_impossible_size_is_refused_by_name() {
     assert!(neighbours("instances: 4000000000").mistake().await.contains("vm.max_map_count"));
     assert!(neighbours("runs: 4000000000").mistake().await.contains("ulimit -n"));
+}
+
+#[tokio::test]
+async fn with_no_address_space_for_a_pool_guests_still_run_and_are_limited() {
+    let host = start_after("ulimit -v 100000000", neighbours("instances: 64, memory: 16MiB")).await;
+    assert!(host.log().contains("address space for a pool was refused"));
+    assert_eq!(host.say("alloc").await.error().0, "memory_limit");
+    assert_eq!(good_answers(&host, "hi").await, "hi");
 }

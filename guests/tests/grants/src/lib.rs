@@ -1,5 +1,7 @@
 //! Makes the call that its message describes.
 
+mod wasi;
+
 use helix::{Exchange, Output, ToolCall, http, json, model, routes, tools};
 use serde::Deserialize;
 
@@ -10,6 +12,24 @@ enum Call {
     Route(String),
     Tool(String),
     Http(Http),
+    /// Sends `up` bytes, and says how many came back.
+    Transfer {
+        url: String,
+        up: usize,
+    },
+    /// Keeps so many responses unread, drops them, and does so again.
+    Hold {
+        url: String,
+        responses: usize,
+    },
+    Wasip2 {
+        authority: String,
+        path: String,
+        timeout_ms: Option<u64>,
+    },
+    Wasip3 {
+        authority: String,
+    },
 }
 
 #[derive(Default, Deserialize)]
@@ -46,5 +66,24 @@ async fn run(exchange: Exchange, out: &Output) -> helix::Result<()> {
             let (status, location) = (response.status, response.header("location").map(str::to_owned));
             out.json(&json!({ "status": status, "location": location, "body": response.text().await? })).await
         }
+        Call::Transfer { url, up } => {
+            let request = http::Request { method: "POST".into(), url, headers: Vec::new(), body: Some(vec![0; up]) };
+            let (mut response, mut down) = (request.send().await?.error_for_status()?, 0);
+            while let Some(bytes) = response.chunk().await? {
+                down += bytes.len();
+            }
+            out.json(&down).await
+        }
+        Call::Hold { url, responses } => {
+            for _ in 0..2 {
+                let mut held = Vec::new();
+                for _ in 0..responses {
+                    held.push(http::Request::get(&url).send().await?);
+                }
+            }
+            out.text("held").await
+        }
+        Call::Wasip2 { authority, path, timeout_ms } => out.json(&wasi::post_p2(&authority, &path, timeout_ms)).await,
+        Call::Wasip3 { authority } => out.json(&wasi::post_p3(&authority).await).await,
     }
 }

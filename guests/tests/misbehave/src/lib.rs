@@ -12,7 +12,10 @@
 //! | `huge [BYTES]` | Writes one chunk of that size (16 MiB) |
 //! | `sleep [MS]` | Says `sleeping`, sleeps that long (for ever), and says `awake` |
 //! | `tick` | Says `tick` every 100 ms without end |
-//! | `leak handles`, `leak resources`, `leak files` | Takes them and never gives them back |
+//! | `leak KIND [N]` | Takes that many (without end) `handles`, `resources` or `files`, keeps them, and says `leaked` |
+//! | `random BYTES` | Reads that many random bytes at once, and says how many it got |
+//! | `table` | Says what [`grow_table`] gives, without end |
+//! | `stain`, `stains` | Leaves marks in new memory; says how many it finds in new memory |
 //! | `log` | Floods the log, stdout and stderr, then says `logged` |
 //! | `snoop` | Says as JSON what it can see of the machine |
 //! | `close` | Says `par`, then closes its stream without `done` |
@@ -22,11 +25,16 @@
 mod script;
 
 use std::hint::black_box;
+use std::mem::forget;
 use std::time::{Duration, Instant};
 
 use helix::{Exchange, Output, json, raw};
+use wasip2::sockets::instance_network::instance_network;
+use wasip2::sockets::network::{IpAddressFamily, IpSocketAddress, Ipv4SocketAddress};
+use wasip2::sockets::{ip_name_lookup, tcp_create_socket, udp_create_socket};
 
 const FOREVER: Duration = Duration::from_secs(1 << 30);
+const LOOPBACK: IpSocketAddress = IpSocketAddress::Ipv4(Ipv4SocketAddress { port: 0, address: (127, 0, 0, 1) });
 
 #[helix::pipeline]
 async fn misbehave(exchange: Exchange, out: &Output) -> helix::Result<()> {
@@ -73,13 +81,21 @@ async fn misbehave(exchange: Exchange, out: &Output) -> helix::Result<()> {
             say("tick").await;
             std::thread::sleep(Duration::from_millis(100));
         },
-        "leak" => loop {
-            match argument {
-                "handles" => std::mem::forget(helix::bindings::wit_stream::new::<raw::Chunk>()),
-                "resources" => std::mem::forget(wasip2::clocks::monotonic_clock::subscribe_duration(u64::MAX)),
-                _ => drop(helix::files::create("text/plain", None, b"leaked")),
-            }
+        "leak" => {
+            let (kind, count) = argument.split_once(' ').unwrap_or((argument, ""));
+            leak(kind, count.parse().unwrap_or(usize::MAX));
+            say("leaked").await;
+        }
+        "random" => say(&wasip2::random::random::get_random_bytes(number.unwrap_or(1) as u64).len().to_string()).await,
+        "table" => loop {
+            say(&format!("{},", grow_table())).await;
         },
+        "stain" => {
+            let page = new_memory();
+            page.fill(1);
+            black_box(page);
+        }
+        "stains" => say(&new_memory().iter().filter(|byte| **byte != 0).count().to_string()).await,
         "log" => {
             helix::log::info(format!("forged\nERROR \u{1b}[2J{}", "x".repeat(100_000)));
             for line in 0..1000 {
@@ -94,7 +110,13 @@ async fn misbehave(exchange: Exchange, out: &Output) -> helix::Result<()> {
                 "environment": std::env::vars().count(),
                 "arguments": std::env::args().count(),
                 "folders": wasip2::filesystem::preopens::get_directories().len(),
-                "listens": std::net::TcpListener::bind("127.0.0.1:0").is_ok(),
+                "tcp": tcp_create_socket::create_tcp_socket(IpAddressFamily::Ipv4)
+                    .and_then(|socket| socket.start_bind(&instance_network(), LOOPBACK))
+                    .is_ok(),
+                "udp": udp_create_socket::create_udp_socket(IpAddressFamily::Ipv4)
+                    .and_then(|socket| socket.start_bind(&instance_network(), LOOPBACK))
+                    .is_ok(),
+                "dns": ip_name_lookup::resolve_addresses(&instance_network(), "localhost").is_ok(),
                 "headers": exchange.headers,
             });
             say(&seen.to_string()).await;
@@ -107,6 +129,34 @@ async fn misbehave(exchange: Exchange, out: &Output) -> helix::Result<()> {
         _ => say(&message).await,
     }
     Ok(())
+}
+
+fn leak(kind: &str, count: usize) {
+    match kind {
+        // Each has two ends.
+        "handles" => (0..count / 2).for_each(|_| forget(helix::bindings::wit_stream::new::<raw::Chunk>())),
+        // A timer and its pollable are two.
+        "resources" => {
+            (0..count / 2).for_each(|_| forget(wasip2::clocks::monotonic_clock::subscribe_duration(u64::MAX)))
+        }
+        _ => (0..count).for_each(|_| drop(helix::files::create("text/plain", None, b"leaked"))),
+    }
+}
+
+/// Rust cannot write `table.grow`, so the test puts it in the place of this constant.
+#[inline(never)]
+fn grow_table() -> i64 {
+    black_box(0x4000_0000_0000_0000 | 0x7ab1e)
+}
+
+/// A page as the host gives it, which the allocator has not seen.
+fn new_memory() -> &'static mut [u8] {
+    const PAGE: usize = 64 << 10;
+    #[cfg(target_arch = "wasm32")]
+    // SAFETY: the page is new, and nothing else knows of it.
+    return unsafe { std::slice::from_raw_parts_mut((std::arch::wasm32::memory_grow(0, 1) * PAGE) as *mut u8, PAGE) };
+    #[cfg(not(target_arch = "wasm32"))]
+    vec![0; PAGE].leak()
 }
 
 /// Touches every page, so that the memory is really taken.

@@ -1,9 +1,9 @@
-//! Feeds the host's own parsers mutations of good input. None may panic, and some have more to keep.
-//!
-//! The seeds are fixed. `FUZZ_ROUNDS` makes the search longer: `make fuzz`.
+//! Parsers that a test can call.
 
 use fastrand::Rng;
 use helix_wasm_host::attachments::file_from_url;
+use helix_wasm_host::config::Config;
+use helix_wasm_host::deploy::Source;
 use helix_wasm_host::expression::Transform;
 use helix_wasm_host::protocol::{agui, aisdk, copilotkit};
 use helix_wasm_host::settings::{Expanded, Located, TargetUri, Text, Trigger};
@@ -11,79 +11,13 @@ use helix_wasm_host::surface::{Action, ImageGuard, MediaPolicy, surface_from_mod
 use helix_wasm_host::telemetry::SpanContext;
 use serde_json::{Value, json};
 
-const USUAL_ROUNDS: u64 = 2000;
-const PIECES: [&str; 24] = [
-    "\"",
-    "\\",
-    "\n",
-    "\r",
-    "\0",
-    "é",
-    "😀",
-    "\u{feff}",
-    "%",
-    "%ff",
-    "/",
-    "..",
-    "~",
-    ":",
-    "${",
-    "}",
-    "[",
-    "](",
-    "!",
-    "`",
-    "```",
-    "-1",
-    "---",
-    "99999999999999999999",
-];
-
-fn mutate_text(text: &str, random: &mut Rng) -> String {
-    let mut text = text.to_owned();
-    for _ in 0..random.usize(1..4) {
-        let start = text.floor_char_boundary(random.usize(..=text.len()));
-        let end = text.floor_char_boundary(start + random.usize(..8));
-        let piece = match random.u8(..4) {
-            0 => String::new(),
-            1 => text[start..end].repeat(random.usize(2..40)),
-            _ => random.choice(PIECES).unwrap().to_owned(),
-        };
-        text.replace_range(start..end, &piece);
-    }
-    text
-}
-
-/// Changes one value somewhere, so that the result is still JSON and gets past the syntax check.
-fn mutate_json(value: &mut Value, random: &mut Rng) {
-    let inside: Vec<_> = match value {
-        Value::Array(items) => items.iter_mut().collect(),
-        Value::Object(fields) => fields.values_mut().collect(),
-        _ => Vec::new(),
-    };
-    if let Some(inner) = random.choice(inside).filter(|_| random.u8(..8) > 0) {
-        return mutate_json(inner, random);
-    }
-    *value = match (&*value, random.u8(..8)) {
-        (Value::String(text), 0..5) => mutate_text(text, random).into(),
-        (_, 0..6) => random.choice([json!(null), json!(-1), json!(1e99), json!(""), json!([]), json!({})]).unwrap(),
-        (old, _) => json!([old, old]),
-    };
-}
+use super::{mutate, rounds};
 
 /// `target` says whether it accepted the input, which it must for the example.
 fn fuzz(example: &str, target: impl Fn(&str) -> bool + std::panic::RefUnwindSafe) {
     assert!(target(example), "the example is refused");
-    let json = serde_json::from_str::<Value>(example).ok();
-    for seed in 0..std::env::var("FUZZ_ROUNDS").map_or(USUAL_ROUNDS, |rounds| rounds.parse().unwrap()) {
-        let random = &mut Rng::with_seed(seed);
-        let input = match json.clone().filter(|_| seed % 4 > 0) {
-            Some(mut json) => {
-                (0..random.usize(1..4)).for_each(|_| mutate_json(&mut json, random));
-                json.to_string()
-            }
-            None => mutate_text(example, random),
-        };
+    for seed in 0..rounds() {
+        let input = mutate(example, &mut Rng::with_seed(seed));
         assert!(std::panic::catch_unwind(|| target(&input)).is_ok(), "failed on {input:?}");
     }
 }
@@ -183,8 +117,25 @@ fn settings() {
     fuzz(trigger, |uri| Trigger::parse(&Text::literal(uri)).is_ok());
     fuzz("seda://jobs?wait=false", |uri| TargetUri::parse(&Text::literal(uri)).is_ok());
     fuzz("a ${FUZZ_UNSET:-b} $${C}", |text| serde_json::from_value::<Expanded<String>>(text.into()).is_ok());
+    fuzz("oci://registry.example:5000/team/app:1.0", |source| Source::parse(source, "/".as_ref()).is_ok());
     let starlang = "%sl 1.0\noutput application/json\n---\n# A comment\n{'a': payload}";
     let search = || fuzz(starlang, |source| Transform::compile(&Located::unwritten(source.to_owned())).is_ok());
     // An unoptimised CEL parser needs more than a test's stack to reach its own limit on nesting.
     std::thread::Builder::new().stack_size(16 << 20).spawn(search).unwrap().join().unwrap();
+}
+
+#[test]
+fn the_yaml() {
+    let yaml = "limits: { deadline: 1m, output: 2MiB, proxies: [10.0.0.0/8] }
+pipelines:
+  - { id: p, source: '${FUZZ_UNSET:-p.wasm}', allow: { http: ['https://a.example'] } }
+workflows:
+  - id: w
+    trigger: { uri: 'direct://w' }
+    steps: [target: 'wasm://p']";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fuzz(yaml, |yaml| {
+        std::fs::write(&file, yaml).unwrap();
+        Config::read(file.path()).is_ok()
+    });
 }
