@@ -23,7 +23,7 @@ test: guests ## Run the tests that need only Rust
 	cd guests && cargo test --locked --workspace --exclude documents --features helix-sdk/tool \
 		--target-dir ../target/guests-native
 
-test-all: guests $(NODE_MODULES) ## Run the tests that need Node, Python, Chromium, servers or a real model
+test-all: guests $(NODE_MODULES) $(PYTHON) ## Run the tests that need Node, Python, Chromium, servers or a real model
 	cargo test --locked --test e2e -- --ignored --skip install::
 	@# By itself, since its builds would starve the other tests' guests.
 	cargo test --locked --test e2e -- --ignored install::
@@ -69,7 +69,8 @@ fuzz: guests ## Search the parsers for longer than the tests do
 	FUZZ_ROUNDS=1000000 cargo test --locked --test e2e sandbox::fuzz
 
 deny: ## Check the dependencies' licences, sources and advisories; needs cargo-deny
-	cargo deny check
+	cargo deny --locked check $(CHECKS)
+	cargo deny --locked --manifest-path guests/Cargo.toml --target wasm32-wasip2 check $(CHECKS)
 
 # The built-in guests are left to the host's own build.
 guests: wasm-target
