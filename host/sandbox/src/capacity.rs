@@ -40,10 +40,22 @@ pub struct Capacity {
 
 /// What one pipeline's guests hold, whichever version of it they run.
 pub(crate) struct Account {
-    pub instances: AtomicUsize,
-    pub growth: AtomicUsize,
+    slots: AtomicUsize,
+    growth: AtomicUsize,
     /// Its places in the line for the threads that run heavy guests.
     pub turns: Arc<Semaphore>,
+}
+
+/// One instance's slots, which count against its pipeline until this is dropped.
+pub(crate) struct Slots {
+    permit: OwnedSemaphorePermit,
+    account: Arc<Account>,
+}
+
+impl Drop for Slots {
+    fn drop(&mut self) {
+        self.account.slots.fetch_sub(self.permit.num_permits(), Relaxed);
+    }
 }
 
 impl Capacity {
@@ -68,19 +80,29 @@ impl Capacity {
         self.slots.clone().try_acquire_owned().map_err(|_| full())
     }
 
-    pub(crate) async fn slot_for(
+    pub(crate) async fn take_slots(
         &self,
+        count: u32,
         scope: &RunScope,
         name: &str,
-        account: &Account,
-    ) -> Result<OwnedSemaphorePermit, Failure> {
-        if let Some(reserved) = scope.reserved_slot.lock().take() {
-            return Ok(reserved);
-        }
+        account: &Arc<Account>,
+    ) -> Result<Slots, Failure> {
+        let reserved = scope.reserved_slot.lock().take();
+        let permit = match reserved.filter(|_| count == 1) {
+            Some(reserved) => reserved,
+            None => self.wait_for_slots(count, name, account).await?,
+        };
+        account.slots.fetch_add(permit.num_permits(), Relaxed);
+        Ok(Slots { permit, account: account.clone() })
+    }
+
+    async fn wait_for_slots(&self, count: u32, name: &str, account: &Account) -> Result<OwnedSemaphorePermit, Failure> {
         let wait = tokio::time::timeout(NESTED_WAIT, self.slots.clone().acquire_owned());
-        let slot = Box::pin(wait).await.ok().and_then(Result::ok).ok_or_else(full)?;
+        let mut permit = Box::pin(wait).await.ok().and_then(Result::ok).ok_or_else(full)?;
+        // Waiting for several would hold up all who need one.
+        permit.merge(self.slots.clone().try_acquire_many_owned(count - 1).map_err(|_| full())?);
         check_share(name, account, self.slots.available_permits() + 1)?;
-        if self.memory_in_use() > self.memory { Err(full()) } else { Ok(slot) }
+        if self.memory_in_use() > self.memory { Err(full()) } else { Ok(permit) }
     }
 
     pub(crate) fn account(&self, pipeline: &str) -> Arc<Account> {
@@ -89,7 +111,7 @@ impl Capacity {
             return account.clone();
         }
         let turns = Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
-        let account = Arc::new(Account { instances: AtomicUsize::new(0), growth: AtomicUsize::new(0), turns });
+        let account = Arc::new(Account { slots: AtomicUsize::new(0), growth: AtomicUsize::new(0), turns });
         accounts.insert(pipeline.to_owned(), account.clone());
         account
     }
@@ -134,7 +156,7 @@ impl Capacity {
 }
 
 fn check_share(name: &str, account: &Account, free: usize) -> Result<(), Failure> {
-    if within_share(account.instances.load(Relaxed), free) {
+    if within_share(account.slots.load(Relaxed), free) {
         return Ok(());
     }
     Err(Failure::new(Code::Overloaded, format!("{name} has its share of the host's sandboxes. Try again shortly.")))

@@ -3,10 +3,10 @@
 use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, WasmFeatures};
 
 /// One instance's share of the pool. Python needs 14 core instances and a table of 5,718
-/// elements, and JavaScript two memories.
+/// elements, and JavaScript two memories. Two Rust guests that are composed into one fit too.
 pub const CORE_INSTANCES: u32 = 32;
 pub const MEMORIES: u32 = 2;
-pub const TABLES: u32 = 2;
+pub const TABLES: u32 = 4;
 pub const TABLE_ELEMENTS: usize = 20_000;
 
 /// Dirty pages that a freed slot resets in place rather than returns. A typical run fits, and so

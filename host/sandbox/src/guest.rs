@@ -24,13 +24,14 @@ pub struct Guest(Arc<Linked>);
 struct Linked {
     sandbox: Arc<Sandbox>,
     pipeline: PipelinePre<GuestState>,
+    slots: u32,
 }
 
 impl Guest {
-    pub(crate) fn new(sandbox: Arc<Sandbox>, component: &Component) -> Result<Guest, LoadError> {
+    pub(crate) fn new(sandbox: Arc<Sandbox>, component: &Component, slots: u32) -> Result<Guest, LoadError> {
         let pipeline = sandbox.linker.instantiate_pre(component).and_then(PipelinePre::new);
         let pipeline = pipeline.map_err(|error| LoadError::WrongWorld(format!("{error:#}")))?;
-        Ok(Guest(Arc::new(Linked { sandbox, pipeline })))
+        Ok(Guest(Arc::new(Linked { sandbox, pipeline, slots })))
     }
 
     /// The interfaces whose functions it imports, such as `helix:pipeline/model@0.1.0`.
@@ -89,13 +90,13 @@ impl Guest {
             let (sandbox, scope) = (&guest.0.sandbox, exchange.scope.clone());
             let end = async {
                 let account = sandbox.capacity.account(&profile.name);
-                let slot = sandbox.capacity.slot_for(&scope, &profile.name, &account).await?;
+                let slots = sandbox.capacity.take_slots(guest.0.slots, &scope, &profile.name, &account).await?;
                 let store = GuestState::store(sandbox, profile.clone(), exchange, writer.clone(), account.clone());
                 let call = call(guest.clone(), store);
                 let (name, scope) = (profile.clone(), scope.clone());
                 let explained = async move {
-                    // Held here, so that the slot is free no sooner than the store that `call` owns.
-                    let _slot = slot;
+                    // Held here, so that they are free no sooner than the store that `call` owns.
+                    let _slots = slots;
                     call.await.map_err(|error| explain(&error, &name.name, &scope.run_id))
                 };
                 sandbox.scheduler.run(profile.cpu, &account.turns, explained).await

@@ -5,6 +5,7 @@
 mod bindings;
 mod capacity;
 mod compile;
+mod composition;
 mod convert;
 mod cpu;
 pub mod egress;
@@ -73,7 +74,8 @@ impl Sandbox {
 
     /// Compiles a component, or finds it compiled, and checks it against the `pipeline` world.
     pub async fn load(self: &Arc<Self>, wasm: &[u8]) -> Result<Guest, LoadError> {
-        Guest::new(self.clone(), &self.cache.component(wasm).await?)
+        let component = self.cache.component(wasm).await?;
+        Guest::new(self.clone(), &component, composition::slots_needed(wasm))
     }
 
     pub fn capacity(&self) -> &Capacity {

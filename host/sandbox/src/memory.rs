@@ -1,14 +1,12 @@
 //! One instance's linear memory and tables, held to its own limit and charged to the host's budget.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use helix_exchange::{Code, Failure};
 
 use crate::capacity::{Account, BASE_MEMORY, Capacity};
 use crate::engine;
 
-/// Counts the instance against its pipeline, until it is dropped.
 pub struct MemoryLimiter {
     capacity: Arc<Capacity>,
     account: Arc<Account>,
@@ -19,14 +17,12 @@ pub struct MemoryLimiter {
 
 impl MemoryLimiter {
     pub fn new(capacity: Arc<Capacity>, account: Arc<Account>, limit: usize) -> Self {
-        account.instances.fetch_add(1, Ordering::Relaxed);
         MemoryLimiter { capacity, account, limit, size: 0 }
     }
 }
 
 impl Drop for MemoryLimiter {
     fn drop(&mut self) {
-        self.account.instances.fetch_sub(1, Ordering::Relaxed);
         self.capacity.shrink(&self.account, self.size.saturating_sub(BASE_MEMORY));
     }
 }

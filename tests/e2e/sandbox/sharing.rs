@@ -1,6 +1,6 @@
 //! Many guests at once.
 
-use super::{at_rest, metric, neighbours, refusal, saying, start_after, under_way};
+use super::{at_rest, built, metric, neighbours, refusal, saying, serving, start_after, under_way};
 use crate::support::*;
 
 async fn good_answers(host: &TestHost, message: &str) -> String {
@@ -28,6 +28,18 @@ async fn one_pipeline_gets_most_of_the_slots_and_never_all() {
     let held = fill(&host, "sleep").await;
     assert_eq!(held.len(), 57);
     assert_eq!(good_answers(&host, "sleep 1").await, "sleepingawake");
+    drop(held);
+    at_rest(&host).await;
+}
+
+#[tokio::test]
+async fn a_composed_guest_takes_a_slot_for_each_stack_that_it_could_hold() {
+    // Sections can be joined end to end. This adds an inner component with a Rust guest's memory and tables.
+    let inner = "(core module $m (memory 1) (table 1 funcref) (table 1 funcref)) (core instance (instantiate $m))";
+    let added = wat::parse_str(format!("(component (component {inner}) (instance (instantiate 0)))")).unwrap();
+    let host = serving(&[&built("misbehave"), &added[8..]].concat(), "").start().await;
+    let held = under_way(&host, "sleep").await;
+    assert_eq!(metric(&host, "helix_slots_active").await, 2.0);
     drop(held);
     at_rest(&host).await;
 }
