@@ -8,8 +8,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
-from urllib.parse import urlsplit
 
+import delay
 import loads
 import servers
 from servers import BENCH, Server
@@ -74,24 +74,20 @@ def compare_memory(names: list[str], model: str) -> None:
     for name in names:
         start, streams = SERVERS[name]
         with start(model) as server:
-            loads.first_token_times(server, 1)
+            loads.first_answer(server)
             first_answer_ms, idle_mib = (time.perf_counter() - server.started) * 1000, server.memory_kib() / 1024
             kib = asyncio.run(loads.kib_per_stream(server, streams))
-        rows.append([name, f"{first_answer_ms:,.0f}", f"{idle_mib:.0f}", f"{streams:,}", f"{kib:.0f}"])
+        rows.append([name, f"{first_answer_ms:,.0f}", f"{idle_mib:.0f}", f"{streams:,}", f"{kib:.1f}"])
     head = ["Server", "Start to first answer, ms", "Idle, MiB", "Open streams", "KiB per stream"]
     print_table("Start-up and memory", head, rows)
 
 
-def compare_delay(names: list[str], model: str) -> None:
-    def row(name: str, server: Server) -> list[str]:
-        percentiles = statistics.quantiles(loads.first_token_times(server, 1200)[200:], n=100)
-        return [name, f"{percentiles[49]:.2f}", f"{percentiles[98]:.2f}"]
-
-    rows = [row("the model alone", Server(0, urlsplit(model).port or 0))]
+def compare_delay(names: list[str]) -> None:
+    rows = []
     for name in names:
-        with SERVERS[name][0](model) as server:
-            rows.append(row(name, server))
-    print_table("Milliseconds to the first token, one run at a time", ["Server", "p50", "p99"], rows)
+        percentiles = statistics.quantiles(delay.added_ms(SERVERS[name][0], 2200)[200:], n=100)
+        rows.append([name, f"{percentiles[49]:.2f}", f"{percentiles[98]:.2f}"])
+    print_table("Milliseconds added before the first token, one run at a time", ["Server", "p50", "p99"], rows)
 
 
 def main() -> None:
@@ -106,7 +102,7 @@ def main() -> None:
         if "cpu" in options.parts:
             compare_cpu(options.servers, model, options.rounds, options.seconds)
         if "delay" in options.parts:
-            compare_delay(options.servers, model)
+            compare_delay(options.servers)
         if "memory" in options.parts:
             compare_memory(options.servers, model)
 

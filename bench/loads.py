@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from dataclasses import dataclass
 
@@ -61,21 +60,16 @@ def http_request(server: Server, body: str) -> bytes:
     return f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
 
 
-def first_token_times(server: Server, runs: int) -> list[float]:
-    """Milliseconds to the first token, for one run at a time on one connection, with a pause between."""
-    times = []
+def read_until(connection: socket.socket, mark: bytes) -> None:
+    reply = b""
+    while mark not in reply:
+        reply += connection.recv(65536) or sys.exit(f"the reply was cut off: {reply!r}")
+
+
+def first_answer(server: Server) -> None:
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
-        for _ in range(runs):
-            request, reply = http_request(server, chat(5).body), b""
-            start = time.perf_counter()
-            connection.sendall(request)
-            while b"w0 " not in reply:
-                reply += connection.recv(65536) or sys.exit(f"the reply was cut off: {reply!r}")
-            times.append((time.perf_counter() - start) * 1000)
-            while not reply.endswith(b"\r\n0\r\n\r\n"):
-                reply += connection.recv(65536) or sys.exit(f"the reply was cut off: {reply!r}")
-            time.sleep(0.005)
-    return times
+        connection.sendall(http_request(server, chat(5).body))
+        read_until(connection, b"RUN_FINISHED")
 
 
 async def kib_per_stream(server: Server, streams: int) -> float:

@@ -220,3 +220,58 @@ impl<T> Drop for Reader<T> {
         drop(unread);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    fn text(text: &str) -> Chunk {
+        Chunk::Text(text.into())
+    }
+
+    /// Whether the writer may go on.
+    fn send(writer: &mut Writer<Chunk>, chunk: Chunk) -> bool {
+        (writer as &mut dyn Sink).send(chunk).now_or_never().is_some()
+    }
+
+    fn read(reader: &Reader<Chunk>) -> Option<Vec<Chunk>> {
+        reader.read().now_or_never()?.unwrap()
+    }
+
+    #[test]
+    fn a_batch_holds_the_writer_back_until_its_reader_returns() {
+        let (mut writer, reader) = pipe(WINDOW);
+        assert!(!send(&mut writer, text(&"x".repeat(WINDOW))));
+        assert!(read(&reader).is_some());
+        assert!(writer.poll_ready(&mut Context::from_waker(Waker::noop())).is_pending());
+        assert_eq!(read(&reader), None);
+        assert!(send(&mut writer, text("x")));
+    }
+
+    #[test]
+    fn a_late_reader_gets_a_window_at_a_time() {
+        let (mut writer, reader) = pipe(usize::MAX);
+        assert!((0..10).all(|_| send(&mut writer, text(&"x".repeat(WINDOW / 4)))));
+        assert_eq!(Vec::from_iter(std::iter::from_fn(|| read(&reader)).map(|batch| batch.len())), [4, 4, 2]);
+    }
+
+    #[test]
+    fn only_tokens_take_the_shortcut_and_they_overtake_nothing() {
+        let ((mut writer, reader), end) = (pipe(WINDOW), Arc::new(Mutex::new(Vec::new())));
+        let step = Chunk::StepStarted("step".into());
+        reader.set_shortcut(end.shortcut());
+        for chunk in [text("direct"), step.clone(), text("queued behind it")] {
+            send(&mut writer, chunk);
+        }
+        assert_eq!(read(&reader).unwrap(), [step, text("queued behind it")]);
+        send(&mut writer, text("behind the batch in hand"));
+        assert_eq!(read(&reader).unwrap(), [text("behind the batch in hand")]);
+        assert_eq!(read(&reader), None);
+        send(&mut writer, text("direct again"));
+        drop(reader);
+        send(&mut writer, text("unwanted"));
+        assert_eq!(*end.lock(), [text("direct"), text("direct again")]);
+    }
+}
