@@ -7,6 +7,8 @@ use super::{Expression, builders};
 use crate::settings::{Located, Mistake};
 
 const SEPARATOR: &str = "---";
+/// As many as a request may hold: JSON within a message's text was not counted when it came.
+const MAX_INPUT_VALUES: usize = 500_000;
 
 pub struct Transform {
     body: Expression,
@@ -56,7 +58,7 @@ impl Transform {
     pub fn apply(&self, exchange: &Exchange) -> Result<Chunk, Failure> {
         let converted = match (self.header.input, &exchange.body) {
             (Some(Format::Json), body @ (Body::Text(_) | Body::Parts(_))) => {
-                Some(Body::Json(serde_json::from_str(&body.text()).map_err(|error| {
+                Some(Body::Json(parse_input(&body.text()).map_err(|error| {
                     let message = format!("The script on line {} needs JSON as its input: {error}.", self.body.line);
                     Failure::new(Code::ExpressionError, message)
                 })?))
@@ -73,6 +75,11 @@ impl Transform {
             format.write(value, output)
         })
     }
+}
+
+fn parse_input(text: &str) -> anyhow::Result<serde_json::Value> {
+    helix_sandbox::count_json_values(text.as_bytes(), MAX_INPUT_VALUES)?;
+    Ok(serde_json::from_str(text)?)
 }
 
 /// Blanks each `#` line, except within a string of several lines, where it is a Markdown heading.

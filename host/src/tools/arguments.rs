@@ -6,11 +6,17 @@ use serde_json::{Map, Value};
 use super::config::Bindings;
 use crate::settings::Text;
 
+/// As many as a guest may put in one value.
+const MAX_VALUES: usize = 100_000;
+
 pub type Arguments = Map<String, Value>;
 
 /// Reads what the model wrote. The error is for the model, to try again with.
 pub fn parse(written: &str, schema: &Value) -> Result<Arguments, String> {
     let written = if written.trim().is_empty() { "{}" } else { written };
+    // Past a guest's limits, a drawing would fail the whole run where the model could have tried again.
+    helix_sandbox::count_json_values(written.as_bytes(), MAX_VALUES)
+        .map_err(|error| format!("The arguments' JSON is refused: {error}."))?;
     let value = serde_json::from_str(written).map_err(|error| format!("The arguments are not valid JSON: {error}."))?;
     check(&value, schema, "arguments")?;
     match value {

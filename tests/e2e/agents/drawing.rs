@@ -53,6 +53,17 @@ async fn mistakes_and_addresses_off_the_list_go_back_to_the_model() {
 }
 
 #[tokio::test]
+async fn data_that_is_nested_too_deeply_goes_back_to_the_model() {
+    let model = obedient_model().await;
+    let host = Setup::agent(&model, "").start().await;
+    let (screen, mut drawing) = (Screen::new(host.url2("/")), form());
+    drawing["data"]["deep"] = (0..70).fold(json!(0), |inner, _| json!([inner]));
+    screen.ask(&calling("draw_surface", drawing)).await;
+    let result = model.last_messages().pop().unwrap();
+    assert!(result.contains("more than 64 levels"), "{result}");
+}
+
+#[tokio::test]
 async fn the_tool_is_offered_only_where_it_can_be_seen_and_is_wanted() {
     let model = obedient_model().await;
     Setup::agent(&model, "tools: [builtin: state]").start().await.say("hi").await.text();

@@ -3,6 +3,7 @@ use helix_wasm_host::expression::Transform;
 use serde_json::json;
 
 use super::{transform, written};
+use crate::support::{Setup, new_thread, run_input, user};
 
 #[test]
 fn the_header_says_what_goes_in_and_out() {
@@ -18,8 +19,14 @@ fn the_header_says_what_goes_in_and_out() {
     ] {
         assert_eq!(transform(script, payload).unwrap(), expected, "{script}");
     }
-    let failure = transform("input payload json\n---\npayload", json!("Sure!")).unwrap_err();
-    assert!(failure.message.contains("needs JSON"), "{failure}");
+    for (payload, cause) in [
+        ("Sure!".into(), "needs JSON"),
+        ("[".repeat(65) + &"]".repeat(65), "more than 64 levels"),
+        (json!(vec![0; 500_000]).to_string(), "more than 500000 values"),
+    ] {
+        let failure = transform("input payload json\n---\nsize(payload)", json!(payload)).unwrap_err();
+        assert!(failure.message.contains(cause), "{failure}");
+    }
 }
 
 #[test]
@@ -34,4 +41,17 @@ fn mistakes_have_their_own_line() {
         let mistake = Transform::compile(&written(script)).err().unwrap();
         assert!(mistake.line == line && mistake.message.contains(words), "{script}: {mistake:?}");
     }
+}
+
+#[tokio::test]
+async fn a_surface_too_deep_to_read_back_is_not_stored() {
+    let step = r#"transform: { starlang: "input payload json\n---\nbuildA2UISurface(payload)" }"#;
+    let yaml = format!("workflows: [{{ id: w, trigger: {{ uri: 'agui://127.0.0.1:${{PORT}}/' }}, steps: [{step}] }}]");
+    let (host, thread) = (Setup::new(&yaml).start().await, new_thread());
+    let deep = (0..123).fold(json!(0), |inner, _| json!([inner]));
+    let components = json!([{ "id": "root", "component": "Text", "text": deep }]);
+    let first = host.run(&run_input(&thread, &[user("u1", components.to_string())])).await;
+    let next = host.run(&run_input(&thread, &[user("u2", "1")])).await;
+    assert_eq!(next.last()["type"], "RUN_FINISHED", "{}", next.last());
+    assert_eq!(first.error().0, "expression_error");
 }

@@ -4,6 +4,7 @@ use helix_exchange::{Card, Interrupt};
 use serde_json::{Value, json};
 
 use crate::protocol::agui::card_content;
+use crate::protocol::body;
 
 /// An answer is named after its question, so that it has one id whether it is streamed, resumed or loaded.
 pub fn answer_id(prompt_id: &str) -> String {
@@ -24,9 +25,10 @@ pub fn read_origin(metadata: &Value) -> (Option<&str>, Option<&str>) {
     (metadata["helix"]["messageId"].as_str(), metadata["helix"]["providerData"].as_str())
 }
 
-/// A tool's input or output: the SDK has values where models have text.
+/// A tool's input or output: the SDK has values where models have text. JSON past a request's limits stays text.
 pub fn value_of(text: &str) -> Value {
-    serde_json::from_str(text).unwrap_or_else(|_| text.into())
+    let parsed = body::count_values(text.as_bytes()).ok().and_then(|_| serde_json::from_str(text).ok());
+    parsed.unwrap_or_else(|| text.into())
 }
 
 pub fn input_of(arguments: &str) -> Value {
