@@ -19,7 +19,7 @@ const MAX_WHOLE_FILES: usize = 32;
 
 pub struct History {
     /// A file with bytes is to be sent whole, and any other as a reference.
-    pub messages: Vec<Message>,
+    pub messages: Vec<Arc<Message>>,
     pub state: Option<Value>,
     pub interrupts: Vec<Interrupt>,
     /// The run that is answering. All the rest is then as that run found it.
@@ -47,10 +47,13 @@ impl History {
 }
 
 /// As many as fit, with the room that is left. The store fills in the others when the client next writes.
-fn newest_shown(stored: &[Arc<Message>]) -> (Vec<Message>, usize) {
+fn newest_shown(stored: &[Arc<Message>]) -> (Vec<Arc<Message>>, usize) {
     let (mut shown, mut room) = (Vec::new(), MAX_HISTORY_BYTES);
     for message in stored.iter().rev().filter(|message| !message.is_action && message.role != Role::System) {
-        let message = Message { screening: Default::default(), ..Message::clone(message) };
+        let mut message = message.clone();
+        if !message.screening.is_empty() {
+            Arc::make_mut(&mut message).screening = Default::default();
+        }
         match weigh_json(&message) + MESSAGE_OVERHEAD {
             weight if weight > MAX_HISTORY_BYTES => continue,
             weight if weight > room => break,
@@ -63,10 +66,16 @@ fn newest_shown(stored: &[Arc<Message>]) -> (Vec<Message>, usize) {
 }
 
 /// Gives bytes to the newest files that fit, and takes them from the others.
-async fn fill_in_files(call: &Call, key: &ThreadKey, messages: &mut [Message], room: usize) -> Result<(), Failure> {
+async fn fill_in_files(
+    call: &Call,
+    key: &ThreadKey,
+    messages: &mut [Arc<Message>],
+    room: usize,
+) -> Result<(), Failure> {
     // Base64 takes four bytes for three.
     let (mut room, mut files_left) = (room / 4 * 3, MAX_WHOLE_FILES);
-    for part in messages.iter_mut().rev().flat_map(|message| &mut message.parts) {
+    let with_files = messages.iter_mut().rev().filter(|message| message.files().next().is_some());
+    for part in with_files.flat_map(|message| &mut Arc::make_mut(message).parts) {
         let Part::File(file) = part else { continue };
         let Source::Blob(blob) = &mut file.source else { continue };
         let at_hand = blob.bytes.take();

@@ -1,5 +1,6 @@
 //! Surfaces as messages of a conversation. A chat shows them, and clicks are checked against them.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -152,9 +153,10 @@ impl Cards {
 }
 
 /// A card's operations for CopilotKit's `a2ui_operations`.
-pub fn chat_operations(card: &Card) -> Vec<Value> {
-    let mut operations = card.operations.clone();
-    let catalogs = operations.iter_mut().filter_map(|operation| operation.pointer_mut("/createSurface/catalogId"));
-    catalogs.filter(|catalog| **catalog == BASIC_CATALOG).for_each(|catalog| *catalog = COPILOTKIT_CATALOG.into());
+pub fn chat_operations(card: &Card) -> Vec<Cow<'_, Value>> {
+    let mut operations: Vec<_> = card.operations.iter().map(Cow::Borrowed).collect();
+    for operation in operations.iter_mut().filter(|it| it["createSurface"]["catalogId"] == BASIC_CATALOG) {
+        operation.to_mut()["createSurface"]["catalogId"] = COPILOTKIT_CATALOG.into();
+    }
     operations
 }

@@ -59,13 +59,15 @@ impl Sheet {
         !self.positions.is_empty() && !self.positions.contains_key(ROOT)
     }
 
+    /// `json!` would copy the components once more at each level.
     pub fn operations(&self, id: &str) -> Vec<Value> {
-        let message = |kind: &str, content| json!({"version": "v0.9", kind: content});
+        let message = |kind, content| Value::from_iter([("version", json!("v0.9")), (kind, content)]);
         let Some(creation) = &self.creation else { return vec![message("deleteSurface", json!({"surfaceId": id}))] };
         let Surface { components, data, .. } = &self.surface;
         let mut operations = vec![message("createSurface", creation.clone())];
         if !components.is_empty() {
-            operations.push(message("updateComponents", json!({"surfaceId": id, "components": components})));
+            let content = Value::from_iter([("surfaceId", json!(id)), ("components", components.clone().into())]);
+            operations.push(message("updateComponents", content));
         }
         if !data.is_null() {
             operations.push(message("updateDataModel", json!({"surfaceId": id, "path": "/", "value": data})));

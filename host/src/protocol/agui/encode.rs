@@ -4,7 +4,7 @@ use helix_exchange::{Ending, Event, Interrupt, Outcome};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::snapshot::{CARD_ACTIVITY, card_content};
+use super::snapshot::{CARD_ACTIVITY, CardContent, card_content};
 use crate::protocol::sse::{self, Frames};
 
 pub struct Encoder {
@@ -99,7 +99,7 @@ enum Wire<'a> {
     ActivitySnapshot {
         message_id: &'a str,
         activity_type: &'a str,
-        content: Value,
+        content: CardContent<'a>,
         replace: bool,
     },
     Custom {

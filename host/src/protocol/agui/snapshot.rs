@@ -1,7 +1,10 @@
 //! A thread's history as AG-UI messages and events.
 
+use std::borrow::Cow;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use helix_exchange::{Blob, Card, File, Message, Part, Role, Source, ToolCall, new_id};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::protocol::history::History;
@@ -33,11 +36,16 @@ pub fn snapshots(history: &History) -> impl Iterator<Item = Value> {
 }
 
 pub fn messages(history: &History) -> Value {
-    history.messages.iter().map(message).collect()
+    history.messages.iter().map(|it| message(it)).collect()
 }
 
-pub fn card_content(card: &Card) -> Value {
-    json!({ "a2ui_operations": chat_operations(card) })
+#[derive(Serialize)]
+pub struct CardContent<'a> {
+    a2ui_operations: Vec<Cow<'a, Value>>,
+}
+
+pub fn card_content(card: &Card) -> CardContent<'_> {
+    CardContent { a2ui_operations: chat_operations(card) }
 }
 
 fn message(message: &Message) -> Value {
@@ -45,7 +53,7 @@ fn message(message: &Message) -> Value {
     (wire["id"], wire["role"]) = (json!(message.id), json!(message.role));
     let takes_parts = matches!(message.role, Role::User | Role::Tool);
     match (&message.card, &message.parts[..]) {
-        (Some(card), _) => (wire["activityType"], wire["content"]) = (json!(CARD_ACTIVITY), card_content(card)),
+        (Some(card), _) => (wire["activityType"], wire["content"]) = (json!(CARD_ACTIVITY), json!(card_content(card))),
         (_, []) if !message.tool_calls.is_empty() => {}
         (_, [Part::File(_)] | [_, _, ..]) if takes_parts => wire["content"] = message.parts.iter().map(part).collect(),
         _ => wire["content"] = json!(message.text()),

@@ -12,7 +12,8 @@ use axum::Json;
 use axum::response::{IntoResponse, Response};
 use helix_exchange::{Failure, Role};
 use http::{HeaderValue, StatusCode};
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 pub use input::{Submission, decode};
 
@@ -20,6 +21,7 @@ use super::history::History;
 use super::{Call, sse};
 use crate::run::Subscription;
 use encode::Encoder;
+use ui_messages::UiMessage;
 
 pub async fn run(call: &Call, Submission { mut request, reply }: Submission) -> Result<Response, Failure> {
     request.resumable = call.route.endpoint.resumable;
@@ -35,14 +37,20 @@ pub async fn resume(call: &Call, thread_id: &str) -> Result<Response, Failure> {
     Ok(stream(run, encoder))
 }
 
+#[derive(Serialize)]
+struct Thread<'a> {
+    state: Option<Value>,
+    running: bool,
+    messages: Vec<UiMessage<'a>>,
+}
+
 /// The thread as UI messages, without an answer that `resume` would give.
 pub async fn messages(call: &Call, thread_id: &str) -> Result<Response, Failure> {
     let History { mut messages, interrupts, state, live } = History::load(call, thread_id).await?;
     if live.is_some() {
         messages.truncate(messages.iter().rposition(|message| message.role == Role::User).map_or(0, |last| last + 1));
     }
-    let mut thread = json!({ "state": state, "running": live.is_some() });
-    thread["messages"] = ui_messages::of(&messages, &interrupts).into();
+    let thread = Thread { state, running: live.is_some(), messages: ui_messages::of(&messages, &interrupts) };
     Ok(Json(thread).into_response())
 }
 

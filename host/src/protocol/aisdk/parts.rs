@@ -1,6 +1,7 @@
 //! What a stream, a loaded thread and a request must agree on.
 
 use helix_exchange::{Card, Interrupt};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::protocol::agui::card_content;
@@ -12,12 +13,21 @@ pub fn answer_id(prompt_id: &str) -> String {
 }
 
 /// The provider metadata that ties a part to its stored message.
-pub fn origin(message_id: &str, provider_data: Option<&str>) -> Value {
-    let mut metadata = json!({ "helix": { "messageId": message_id } });
-    if let Some(data) = provider_data {
-        metadata["helix"]["providerData"] = json!(data);
-    }
-    metadata
+#[derive(Serialize)]
+pub struct Origin<'a> {
+    helix: Stored<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored<'a> {
+    message_id: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    provider_data: Option<&'a str>,
+}
+
+pub fn origin<'a>(message_id: &'a str, provider_data: Option<&'a str>) -> Origin<'a> {
+    Origin { helix: Stored { message_id, provider_data } }
 }
 
 /// What [`origin`] was given.

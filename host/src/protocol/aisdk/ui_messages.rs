@@ -1,16 +1,51 @@
 //! A thread's history as the UI messages that its streams built.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use helix_exchange::{Blob, File, Interrupt, Message, Part, Role, Source};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::parts::{self, answer_id, input_of, origin, value_of};
+use super::parts::{self, Origin, answer_id, input_of, origin, value_of};
 use crate::protocol::uploads::reference_to;
 
+#[derive(Serialize)]
+pub struct UiMessage<'a> {
+    id: Cow<'a, str>,
+    role: Role,
+    parts: Vec<UiPart<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metadata: Option<&'a Value>,
+}
+
+/// The parts that make up most of a long thread borrow their text.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+enum UiPart<'a> {
+    StepStart,
+    Text(Written<'a>),
+    Reasoning(Written<'a>),
+    #[serde(rename = "text")]
+    Prompt {
+        text: &'a str,
+    },
+    #[serde(untagged)]
+    Other(Value),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Written<'a> {
+    text: Cow<'a, str>,
+    state: &'static str,
+    provider_metadata: Origin<'a>,
+}
+
 /// `interrupts` are those that the last answer ended on.
-pub fn of(messages: &[Message], interrupts: &[Interrupt]) -> Vec<Value> {
+pub fn of<'a>(messages: &'a [Arc<Message>], interrupts: &[Interrupt]) -> Vec<UiMessage<'a>> {
     let mut shown = Vec::new();
     let mut turns = messages.chunk_by(|_, next| next.role != Role::User).peekable();
     while let Some(turn) = turns.next() {
@@ -21,29 +56,25 @@ pub fn of(messages: &[Message], interrupts: &[Interrupt]) -> Vec<Value> {
             interrupts.iter().for_each(|interrupt| answer.ask(interrupt));
         }
         if !answer.parts.is_empty() {
-            shown.push(ui_message(&answer_id(&first.id), Role::Assistant, answer.parts));
+            let id = answer_id(&first.id).into();
+            shown.push(UiMessage { id, role: Role::Assistant, parts: answer.parts, metadata: None });
         }
     }
     shown
 }
 
-fn ui_message(id: &str, role: Role, parts: Vec<Value>) -> Value {
-    let mut message = json!({ "id": id, "role": role });
-    message["parts"] = parts.into();
-    message
-}
-
-fn prompt(message: &Message) -> Value {
-    let mut prompt = ui_message(&message.id, Role::User, message.parts.iter().map(prompt_part).collect());
-    if let Some(metadata) = message.client_fields.as_ref().and_then(|fields| fields.get("metadata")) {
-        prompt["metadata"] = metadata.clone();
+fn prompt(message: &Message) -> UiMessage<'_> {
+    UiMessage {
+        id: Cow::from(&message.id),
+        role: Role::User,
+        parts: message.parts.iter().map(prompt_part).collect(),
+        metadata: message.client_fields.as_ref().and_then(|fields| fields.get("metadata")),
     }
-    prompt
 }
 
-fn prompt_part(part: &Part) -> Value {
+fn prompt_part(part: &Part) -> UiPart<'_> {
     let File { name, media_type, source } = match part {
-        Part::Text(text) => return json!({ "type": "text", "text": text }),
+        Part::Text(text) => return UiPart::Prompt { text },
         Part::File(file) => file,
     };
     let mut part = json!({ "type": "file", "mediaType": media_type });
@@ -59,12 +90,12 @@ fn prompt_part(part: &Part) -> Value {
     if let Some(name) = name {
         part["filename"] = json!(name);
     }
-    part
+    UiPart::Other(part)
 }
 
 #[derive(Default)]
 struct Answer<'a> {
-    parts: Vec<Value>,
+    parts: Vec<UiPart<'a>>,
     /// Where the calls that have no result are in `parts`.
     open_calls: HashMap<&'a str, usize>,
     in_step: bool,
@@ -75,34 +106,34 @@ impl<'a> Answer<'a> {
         let (id, text) = (&message.id, message.text());
         match message.role {
             Role::Assistant | Role::Reasoning if !text.is_empty() => {
-                let kind = if message.role == Role::Assistant { "text" } else { "reasoning" };
-                self.push(json!({ "type": kind, "text": text, "state": "done", "providerMetadata": origin(id, None) }));
+                let kind = if message.role == Role::Assistant { UiPart::Text } else { UiPart::Reasoning };
+                self.push(kind(Written { text, state: "done", provider_metadata: origin(id, None) }));
             }
             Role::Tool => self.add_result(message),
-            _ => self.parts.extend(message.card.as_ref().map(|card| parts::card(id, card))),
+            _ => self.parts.extend(message.card.as_ref().map(|card| UiPart::Other(parts::card(id, card)))),
         }
         for call in &message.tool_calls {
-            self.push(json!({
+            self.push(UiPart::Other(json!({
                 "type": format!("tool-{}", call.name),
                 "toolCallId": call.id,
                 "state": "input-available",
                 "input": input_of(&call.arguments),
                 "callProviderMetadata": origin(id, call.provider_data.as_deref()),
-            }));
+            })));
             self.open_calls.insert(&call.id, self.parts.len() - 1);
         }
     }
 
-    fn push(&mut self, part: Value) {
+    fn push(&mut self, part: UiPart<'a>) {
         if !std::mem::replace(&mut self.in_step, true) {
-            self.parts.push(json!({ "type": "step-start" }));
+            self.parts.push(UiPart::StepStart);
         }
         self.parts.push(part);
     }
 
     fn add_result(&mut self, result: &Message) {
         let Some(place) = result.tool_call_id.as_deref().and_then(|id| self.open_calls.remove(id)) else { return };
-        let part = &mut self.parts[place];
+        let UiPart::Other(part) = &mut self.parts[place] else { return };
         if result.is_error {
             (part["state"], part["errorText"]) = (json!("output-error"), json!(result.text()));
         } else {
@@ -113,12 +144,12 @@ impl<'a> Answer<'a> {
     }
 
     fn ask(&mut self, interrupt: &Interrupt) {
-        match interrupt.tool_call_id.as_deref().and_then(|id| self.open_calls.get(id)) {
-            Some(&place) => {
-                let part = &mut self.parts[place];
+        let place = interrupt.tool_call_id.as_deref().and_then(|id| self.open_calls.get(id));
+        match place.map(|&place| &mut self.parts[place]) {
+            Some(UiPart::Other(part)) => {
                 (part["state"], part["approval"]) = (json!("approval-requested"), json!({ "id": interrupt.id }));
             }
-            None => self.parts.push(parts::question(interrupt)),
+            _ => self.parts.push(UiPart::Other(parts::question(interrupt))),
         }
     }
 }

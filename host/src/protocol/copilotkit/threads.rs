@@ -31,9 +31,11 @@ pub async fn act(call: &Call, thread_id: &str, action: ThreadAction) -> Result<V
     let (runs, key) = (&call.route.runs, call.thread_key(thread_id));
     let unknown = || Failure::new(Code::NotFound, "There is no such thread.");
     Ok(match action {
-        ThreadAction::Messages => json!({ "messages": agui::messages(&History::load(call, thread_id).await?) }),
+        ThreadAction::Messages => {
+            Value::from_iter([("messages", agui::messages(&History::load(call, thread_id).await?))])
+        }
         ThreadAction::Events => {
-            json!({ "events": agui::replay(History::load(call, thread_id).await?, thread_id, None) })
+            Value::from_iter([("events", agui::replay(History::load(call, thread_id).await?, thread_id, None))])
         }
         ThreadAction::State => json!({ "state": runs.view(&key).await?.state }),
         ThreadAction::Edit(_) if !is_private(&key) => return Err(unknown()),

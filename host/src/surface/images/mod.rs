@@ -100,12 +100,12 @@ pub fn defuse_images(mut surface: Surface) -> Surface {
     // Some renderers put a `#` before a heading's text, after which a code block is no longer one.
     let is_body = |component: &Value| component.get("variant").is_none_or(|variant| variant == "body");
     let has_calls = surface.components.iter().any(|component| component["text"].get("call").is_some());
-    let bound: HashSet<_> = match instances(&surface).filter(|_| !has_calls) {
+    let bound: HashSet<_> = match (!has_calls && !surface.data.is_null()).then(|| instances(&surface)).flatten() {
         Some(shown) => shown
             .iter()
             .filter_map(|each| Some((each.bound(&each.component["text"])?, is_body(each.component))))
             .collect(),
-        // There is no telling which data will show, or within what.
+        // There is no data, or no telling which will show, or within what.
         None => HashSet::from([(String::new(), false)]),
     };
     for (pointer, is_body) in bound {

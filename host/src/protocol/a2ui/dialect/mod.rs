@@ -49,7 +49,8 @@ impl Dialect {
             Version::V0_9 | Version::V0_9_1 => components.to_vec(),
             Version::V1_0 => components.iter().map(v1_0::component).collect(),
         };
-        out.push(self.message("updateComponents", json!({"surfaceId": id, "components": components})));
+        let content = Value::from_iter([("surfaceId", json!(id)), ("components", components.into())]);
+        out.push(self.message("updateComponents", content));
     }
 
     pub fn data(&self, id: &str, path: &str, value: &Value, out: &mut Vec<Value>) {
