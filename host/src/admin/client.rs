@@ -36,9 +36,12 @@ impl Client {
         if let Some(signature) = signature {
             request = request.header(SIGNATURE_HEADER, BASE64_STANDARD.encode(signature));
         }
-        // A host that refuses the token hangs up in mid-upload, and its answer would be lost.
-        self.deployments().await?;
-        self.send(request).await
+        let outcome = self.send(request).await;
+        if outcome.is_err() {
+            // A host that refuses the token hangs up in mid-upload, and its answer is lost.
+            self.deployments().await?;
+        }
+        outcome
     }
 
     pub async fn rollback(&self, name: &str, to: Option<String>) -> anyhow::Result<Switched> {

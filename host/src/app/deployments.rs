@@ -52,9 +52,12 @@ impl Service {
             sources.trust.verify(&component).await.map_err(refused)?;
         }
         Grantee::check(users(sources, name), &guest).map_err(refused)?;
-        let version = self.host.follower.catalog.deploy(name, &component).await?;
+        let (version, was_full) = self.host.follower.catalog.deploy(name, &component).await?;
         let switched = switch(sources, name, Some((&version, guest)));
-        self.host.follower.sweep().await;
+        // A sweep reads every name's history.
+        if was_full {
+            self.host.follower.sweep().await;
+        }
         Ok(switched)
     }
 

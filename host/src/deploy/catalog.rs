@@ -51,8 +51,8 @@ impl Catalog {
         Ok(component)
     }
 
-    /// Makes the component the live version of `name`.
-    pub async fn deploy(&self, name: &str, component: &Component) -> anyhow::Result<Version> {
+    /// Makes the component the live version of `name`, and says whether an earlier one may have had to go.
+    pub async fn deploy(&self, name: &str, component: &Component) -> anyhow::Result<(Version, bool)> {
         let store = self.store().await?;
         let version = Version {
             digest: store.put_blob(component.wasm.clone()).await?,
@@ -61,15 +61,18 @@ impl Catalog {
             signature: component.signature.clone(),
             rolled_back: false,
         };
+        let mut was_full = false;
         self.change(name, |stored| {
-            Ok(Some(History::with_new(stored.map(History::parse).transpose()?, version.clone())))
+            let earlier = stored.map(History::parse).transpose()?;
+            was_full = earlier.as_ref().is_some_and(History::is_full);
+            Ok(Some(History::with_new(earlier, version.clone())))
         })
         .await?;
         // Another host may have swept it away while no record named it.
         if !store.blobs().await?.contains(&version.digest) {
             store.put_blob(component.wasm.clone()).await?;
         }
-        Ok(version)
+        Ok((version, was_full))
     }
 
     /// Stores `next`, unless somebody has changed the name since `seen` was read.
@@ -89,7 +92,7 @@ impl Catalog {
     async fn change(
         &self,
         name: &str,
-        next: impl Fn(Option<&str>) -> anyhow::Result<Option<History>>,
+        mut next: impl FnMut(Option<&str>) -> anyhow::Result<Option<History>>,
     ) -> anyhow::Result<()> {
         let (store, key) = (self.store().await?, key(name));
         loop {

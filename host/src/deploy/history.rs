@@ -54,6 +54,10 @@ impl History {
         &self.versions
     }
 
+    pub fn is_full(&self) -> bool {
+        self.versions.len() >= KEPT_VERSIONS
+    }
+
     /// Makes `version` the newest, and live. Content that was deployed before moves up.
     pub fn with_new(earlier: Option<History>, version: Version) -> History {
         let mut versions = earlier.map(|history| history.versions).unwrap_or_default();

@@ -57,6 +57,8 @@ async fn a_host_elsewhere_is_reached_by_its_url_and_token() {
     let deploy = format!("deploy blue.wasm --name app --admin {}", host.url2("/"));
     assert_has(&refused(&setup(""), &deploy).await, "HELIX_ADMIN_TOKEN");
     let stranger = setup("").env("HELIX_ADMIN_TOKEN", "not-the-token-of-that-host");
+    // More than the sockets hold, so that the host hangs up in mid-upload.
+    write(&stranger, "blue.wasm", vec![0; 32 << 20]);
     assert_has(&refused(&stranger, &deploy).await, "has another admin token");
     ok(&setup("").env("HELIX_ADMIN_TOKEN", TOKEN), &deploy).await;
     assert_eq!(version(&host).await, "blue");

@@ -55,6 +55,18 @@ async fn removing_frees_what_no_other_name_has() {
 }
 
 #[tokio::test]
+async fn an_eleventh_version_frees_the_first() {
+    let host = setup(&yaml("app")).start().await;
+    for number in 0..=10 {
+        write(&host.setup, "app.wasm", stamped(&format!("v{number:03}")));
+        ok(&host.setup, "deploy app.wasm").await;
+    }
+    let store = helix_wasm_host::session::open_deployments(&Default::default(), &host.setup.path(".helix")).await;
+    let kept = store.unwrap().blobs().await.unwrap();
+    assert!(kept.len() == 10 && !kept.contains(&digest("v000")), "{kept:?}");
+}
+
+#[tokio::test]
 async fn a_run_in_flight_finishes_on_its_version() {
     let gate = Arc::new(Semaphore::new(0));
     let model = ScriptedModel::playing([Script::new().gate(&gate).token("x").finish()]).await;
