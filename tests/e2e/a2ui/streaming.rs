@@ -32,10 +32,12 @@ async fn bytes_grow_in_proportion_to_the_text() {
     let host = agent(&model, "resumable=true").start().await;
     let cost = async |version, tokens: usize| {
         let (message, session) = (tokens.to_string(), new_thread());
-        let messages = ask(&host.url("/"), &[("message", &message), ("version", version), ("session", &session)]).await;
+        let query = [("message", &*message), ("version", version), ("session", &session)];
+        let mut stream = open(get(&host.url("/"), &query)).await;
+        let messages = stream.all().await;
         assert!(messages.len() > tokens);
         assert!(version == "v0.8" || shown(&messages).concat() == "word ".repeat(tokens));
-        messages.iter().map(|message| format!("data: {message}\n\n").len()).sum::<usize>()
+        stream.raw.len()
     };
     let (small, large) = (cost("v0.9", 2000).await, cost("v0.9", 20_000).await);
     assert!(large < 4_000_000 && large < 11 * small, "{small} then {large}");

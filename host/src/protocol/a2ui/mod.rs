@@ -45,7 +45,10 @@ async fn ask(call: &Call, mut parameters: Parameters) -> Result<Response, Failur
     let mut request = parameters.run_request();
     request.messages.push(Message::of_text("", Role::User, message));
     request.resumable = call.route.endpoint.resumable && parameters.has_session;
-    let position = request.resumable.then(|| Position::start_of(&request.run_id));
+    let position = request.resumable.then(Position::of_new_run);
+    if let Some(position) = &position {
+        request.run_id.clone_from(&position.run_id);
+    }
     let encoder = parameters.encoder(call, &request.run_id)?;
     Ok(sse::response(call.start(request).await?, Stream::new(encoder, position)))
 }

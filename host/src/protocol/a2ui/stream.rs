@@ -6,6 +6,9 @@ use serde_json::Value;
 use super::encoder::Encoder;
 use crate::protocol::sse::{self, Frames};
 
+/// Every event repeats the run's id, so it is short. It is no secret: rejoining takes the session's id too.
+const RUN_ID_CHARS: usize = 10;
+
 /// How much of a resumable run a client has. It is the id of each event.
 pub struct Position {
     pub run_id: String,
@@ -13,8 +16,8 @@ pub struct Position {
 }
 
 impl Position {
-    pub fn start_of(run_id: &str) -> Self {
-        Position { run_id: run_id.to_owned(), messages: 0 }
+    pub fn of_new_run() -> Self {
+        Position { run_id: std::iter::repeat_with(fastrand::alphanumeric).take(RUN_ID_CHARS).collect(), messages: 0 }
     }
 
     pub fn parse(id: &str) -> Option<Self> {
