@@ -95,7 +95,7 @@ impl Call {
     }
 
     /// The last address in `X-Forwarded-For` that a known proxy vouches for, or else the peer's.
-    fn client_address(&self) -> IpAddr {
+    pub(super) fn client_address(&self) -> IpAddr {
         let lines = self.head.headers.get_all("x-forwarded-for").into_iter().rev();
         let mut hops = lines.flat_map(|line| line.to_str().unwrap_or_default().rsplit(',')).map(str::trim);
         let parse = |hop: &str| hop.parse().or_else(|_| hop.parse().map(|with_port: SocketAddr| with_port.ip())).ok();

@@ -9,6 +9,8 @@ use serde_json::json;
 
 use super::Call;
 use crate::attachments::file_from_url;
+use crate::run::Client;
+use crate::session::sender_at;
 
 const SCHEME: &str = "helix-file:";
 const DIGEST_CHARS: usize = 64;
@@ -43,8 +45,11 @@ pub async fn upload(call: &mut Call) -> Result<Response, Failure> {
     let bytes = call.read_body(route.endpoint.max_upload).await?;
     let blob = tokio::task::spawn_blocking(|| Blob::new(bytes)).await.map_err(|_| Failure::internal())?;
     let receipt = json!({ "url": reference_to(&blob), "size": blob.size });
-    let owner = call.caller.as_ref().map_or("", |caller| &caller.owner);
-    store.upload(owner, blob, route.endpoint.upload_quota).await?;
+    let sender = match Client::of(call.caller.as_ref(), Some(call.client_address())).ok_or_else(Failure::internal)? {
+        Client::Owner(owner) => owner,
+        Client::Address(address) => sender_at(address),
+    };
+    store.upload(&sender, blob, route.endpoint.upload_quota).await?;
     Ok((StatusCode::CREATED, Json(receipt)).into_response())
 }
 

@@ -13,7 +13,9 @@ use std::sync::Arc;
 
 pub use config::{Location, SessionsConfig};
 pub use redis::{Admitted, Asker, Lease, Peers};
-pub use store::{Change, Deployments, Store, Thread, ThreadEdit, ThreadInfo, ThreadKey, ThreadPage, ThreadQuery};
+pub use store::{
+    Change, Deployments, Store, Thread, ThreadEdit, ThreadInfo, ThreadKey, ThreadPage, ThreadQuery, sender_at,
+};
 
 /// None for `store: none`. Expired threads are removed for as long as the store is held.
 pub async fn open(config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<Option<Arc<dyn Store>>> {

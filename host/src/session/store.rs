@@ -1,6 +1,7 @@
 //! What every store does. Errors are safe to show a client; their detail is in the log.
 
 use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -22,6 +23,8 @@ pub(super) const MIN_UPLOAD_CHARGE: u64 = 4096;
 pub(super) const STEP_BYTES: usize = 256 * 1024;
 /// More than a sidebar shows, and one step's work.
 const MAX_PAGE: usize = 500;
+/// No owner's name begins so.
+const AT_ADDRESS: &str = "address:";
 
 #[derive(Clone, Debug, Default, Hash, PartialEq, Eq, Serialize)]
 pub struct ThreadKey {
@@ -116,8 +119,9 @@ pub trait Store: Send + Sync {
     /// Whether [`Store::file`] would find it.
     async fn holds_file(&self, key: &ThreadKey, digest: &str) -> Result<bool, Failure>;
 
-    /// Keeps a file for a day, for a message to name. The quota counts uploads that none has named yet.
-    async fn upload(&self, owner: &str, blob: Blob, quota_bytes: u64) -> Result<(), Failure>;
+    /// Keeps a file for a day, for a message to name. The quota counts the sender's uploads that none has
+    /// named yet. A sender is an owner, or else a [`sender_at`] an address.
+    async fn upload(&self, sender: &str, blob: Blob, quota_bytes: u64) -> Result<(), Failure>;
 
     /// The owner's threads, last changed first. Threads without an owner are never listed.
     async fn threads(&self, owner: &str, query: &ThreadQuery) -> Result<ThreadPage, Failure>;
@@ -186,6 +190,16 @@ impl ThreadQuery {
         let next = threads.last().filter(|_| more).map(|last| format!("{}:{}", millis(last.updated), last.key.id));
         ThreadPage { threads, next }
     }
+}
+
+/// A sender with no owner. It has a quota of its own, and any thread without an owner can name its uploads.
+pub fn sender_at(address: IpAddr) -> String {
+    format!("{AT_ADDRESS}{address}")
+}
+
+/// Whose threads can name the sender's uploads.
+pub(super) fn owner_of(sender: &str) -> &str {
+    if sender.starts_with(AT_ADDRESS) { "" } else { sender }
 }
 
 /// The blobs that a message names, as it was written and as steps rewrote it.

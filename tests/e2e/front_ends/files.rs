@@ -53,6 +53,8 @@ async fn uploads_have_a_limit_and_a_quota_that_sending_them_frees() {
     assert_eq!(upload(&host, "b".repeat(8192)).await.0, 201);
     let (status, refusal) = upload(&host, "c".repeat(8192)).await;
     assert!(status == 413 && refusal["message"].as_str().unwrap().contains("may total"), "{refusal}");
+    let elsewhere = client().post(host.url("/uploads")).header("x-forwarded-for", "192.0.2.1");
+    assert_eq!(elsewhere.body("d".repeat(8192)).send().await.unwrap().status(), 201);
     host.run(&run_input(&new_thread(), &[user("u1", document("url", &first["url"], "text/plain"))])).await.text();
     assert_eq!(upload(&host, "c".repeat(8192)).await.0, 201);
 

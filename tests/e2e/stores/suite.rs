@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::future::{join_all, try_join_all};
 use helix_exchange::{Code, Message, Rewrite, Screening};
-use helix_wasm_host::session::{Change, Store, Thread, ThreadEdit, ThreadQuery};
+use helix_wasm_host::session::{Change, Store, Thread, ThreadEdit, ThreadQuery, sender_at};
 
 use super::fixtures::*;
 use super::redis_server::RedisServer;
@@ -50,6 +50,7 @@ for_every_store!(
     a_file_lasts_as_long_as_a_message_names_it,
     a_message_takes_over_its_owners_upload,
     uploads_keep_to_the_quota,
+    each_address_has_a_quota_of_its_own,
     threads_are_listed_renamed_and_archived,
     pages_hold_each_thread_once,
     erasing_leaves_others_alone,
@@ -195,6 +196,19 @@ async fn uploads_keep_to_the_quota(place: Place) {
         store.upload("bob", blob(25_000), 25_000).await.expect("the same file counts once");
     }
     assert!(store.upload("bob", blob(0), 25_000).await.is_err(), "even an empty file counts");
+}
+
+async fn each_address_has_a_quota_of_its_own(place: Place) {
+    let (store, thread, file) = (place.open().await, key("", "t"), blob(9000));
+    let [first, second] = [1, 2].map(|last| sender_at([192, 0, 2, last].into()));
+    store.upload(&first, file.clone(), 10_000).await.unwrap();
+    assert_eq!(store.upload(&first, blob(9001), 10_000).await.unwrap_err().code, Code::TooLarge);
+    store.upload(&second, blob(9002), 10_000).await.unwrap();
+    assert!(!store.holds_file(&key("ann", "t"), &file.digest).await.unwrap());
+
+    store.commit(&thread, adding([attached("1", &without_bytes(&file))])).await.unwrap();
+    assert!(store.file(&thread, &file.digest).await.unwrap() == file.bytes);
+    store.upload(&first, blob(9001), 10_000).await.expect("the first no longer counts");
 }
 
 async fn listed(store: &dyn Store, owner: &str, query: ThreadQuery) -> Vec<String> {

@@ -11,6 +11,8 @@ use crate::session::store::{MIN_UPLOAD_CHARGE, UPLOAD_LIFETIME, now, over_quota}
 
 /// One step's worth. Part of the stored form, since pieces are found by where they start.
 pub const PIECE_BYTES: usize = 256 * 1024;
+/// The field of an upload that names the hash in which its sender is charged for it.
+const LEDGER: &str = ":ledger";
 
 /// A file within a hash. Its size is written last, and says that it is whole.
 pub struct File<'a> {
@@ -83,24 +85,38 @@ impl<'a> Uploads<'a> {
         File { link: self.link, key: self.key(digest), digest }
     }
 
-    pub async fn keep(&self, digest: &'a str, bytes: &[u8], quota: u64, expires: i64) -> Result<(), Failure> {
+    pub async fn keep(
+        &self,
+        sender: &str,
+        digest: &'a str,
+        bytes: &[u8],
+        quota: u64,
+        expires: i64,
+    ) -> Result<(), Failure> {
         let (charge, now) = (MIN_UPLOAD_CHARGE.max(bytes.len() as u64), now());
-        let mut reserve = scripts::RESERVE_UPLOAD.key(self.slot.key("uploads"));
+        let ledger = Slot::of_owner(sender).key("uploads");
+        let mut reserve = scripts::RESERVE_UPLOAD.key(&ledger);
         reserve.arg((digest, charge, quota, now, expires, UPLOAD_LIFETIME.as_millis() as u64));
         if !self.link.invoke(&reserve).await? {
             return Err(over_quota(quota));
         }
-        self.file(digest).write(bytes, (expires - now).max(1)).await
+        let (file, lifetime) = (self.file(digest), (expires - now).max(1));
+        file.put(LEDGER, ledger.as_bytes(), lifetime).await?;
+        file.write(bytes, lifetime).await
     }
 
     pub async fn remove(&self, digest: &str) -> Result<(), Failure> {
+        let ledger: Option<String> = self.link.query(&Cmd::hget(self.key(digest), LEDGER)).await?;
+        let Some(ledger) = ledger else { return Ok(()) };
         self.link.query::<()>(&Cmd::unlink(self.key(digest))).await?;
-        self.link.query(&Cmd::hdel(self.slot.key("uploads"), digest)).await
+        self.link.query(&Cmd::hdel(ledger, digest)).await
     }
 
     pub async fn remove_all(&self) -> Result<(), Failure> {
-        for digest in self.link.query::<Vec<String>>(&Cmd::hkeys(self.slot.key("uploads"))).await? {
-            self.remove(&digest).await?;
+        let ledger = self.slot.key("uploads");
+        for digest in self.link.query::<Vec<String>>(&Cmd::hkeys(&ledger)).await? {
+            self.link.query::<()>(&Cmd::unlink(self.key(&digest))).await?;
+            self.link.query::<()>(&Cmd::hdel(&ledger, digest)).await?;
         }
         Ok(())
     }

@@ -31,6 +31,7 @@ use self::writes::Writer;
 use super::history::{History, Position, Step};
 use super::store::{
     Change, Store, Thread, ThreadEdit, ThreadInfo, ThreadKey, ThreadPage, ThreadQuery, UPLOAD_LIFETIME, millis, now,
+    owner_of,
 };
 use super::stored::StoredChange;
 
@@ -78,7 +79,7 @@ impl Redis {
     }
 
     pub async fn restore_upload(&self, owner: &str, digest: &str, bytes: &[u8], expires: i64) -> Result<(), Failure> {
-        Uploads::of(&self.link, owner).keep(digest, bytes, u64::MAX, expires).await
+        Uploads::of(&self.link, owner).keep(owner, digest, bytes, u64::MAX, expires).await
     }
 
     fn writer<'a>(&'a self, key: &'a ThreadKey) -> Writer<'a> {
@@ -140,9 +141,9 @@ impl Store for Redis {
         Ok(uploaded.size().await?.is_some() || held.size().await?.is_some())
     }
 
-    async fn upload(&self, owner: &str, blob: Blob, quota_bytes: u64) -> Result<(), Failure> {
+    async fn upload(&self, sender: &str, blob: Blob, quota_bytes: u64) -> Result<(), Failure> {
         let (bytes, expires) = (blob.bytes.ok_or_else(Failure::internal)?, now() + UPLOAD_LIFETIME.as_millis() as i64);
-        Uploads::of(&self.link, owner).keep(&blob.digest, &bytes, quota_bytes, expires).await
+        Uploads::of(&self.link, owner_of(sender)).keep(sender, &blob.digest, &bytes, quota_bytes, expires).await
     }
 
     async fn threads(&self, owner: &str, query: &ThreadQuery) -> Result<ThreadPage, Failure> {

@@ -6,7 +6,7 @@ use rusqlite::{Connection, Result, params};
 
 use super::queue::{Cached, Queue};
 use super::threads::Target;
-use crate::session::store::{MIN_UPLOAD_CHARGE, STAGING_LIFETIME, STEP_BYTES, UPLOAD_LIFETIME, now};
+use crate::session::store::{MIN_UPLOAD_CHARGE, STAGING_LIFETIME, STEP_BYTES, UPLOAD_LIFETIME, now, owner_of};
 
 /// The id and size of the thread's file, or else of its owner's upload.
 pub fn find(db: &Connection, target: &Target, digest: &str) -> Result<Option<(i64, i64)>> {
@@ -53,7 +53,7 @@ pub fn attach(db: &Connection, target: &Target, thread: i64, digest: &str, stage
     let sql = "SELECT id FROM files WHERE owner = ? AND digest = ? AND expires > ?";
     let upload = db.one(sql, params![target.key.owner, digest, target.now], |row| row.get(0))?;
     for file in upload.into_iter().chain(staged) {
-        let sql = "UPDATE OR IGNORE files SET thread = ?, owner = NULL, expires = NULL WHERE id = ?";
+        let sql = "UPDATE OR IGNORE files SET thread = ?, owner = NULL, sender = NULL, expires = NULL WHERE id = ?";
         if db.run(sql, [thread, file])? == 0 {
             free(db, file)?;
         }
@@ -75,22 +75,25 @@ fn free(db: &Connection, file: i64) -> Result<()> {
     db.run("UPDATE files SET thread = NULL, owner = NULL, expires = 0 WHERE id = ?", [file]).map(drop)
 }
 
-/// Whether the owner's other uploads leave room for this one.
-pub fn fits(db: &Connection, owner: &str, digest: &str, size: u64, quota: u64) -> Result<bool> {
+/// Whether the sender's other uploads leave room for this one.
+pub fn fits(db: &Connection, sender: &str, digest: &str, size: u64, quota: u64) -> Result<bool> {
     let used: Option<f64> = db.one(
-        "SELECT total(max(size, ?)) FROM files WHERE owner = ? AND digest != ? AND expires > ?",
-        params![MIN_UPLOAD_CHARGE as i64, owner, digest, now()],
+        "SELECT total(max(size, ?)) FROM files
+         WHERE owner IS NOT NULL AND sender = ? AND digest != ? AND expires > ?",
+        params![MIN_UPLOAD_CHARGE as i64, sender, digest, now()],
         |row| row.get(0),
     )?;
     Ok(used.unwrap_or_default() as u64 + size.max(MIN_UPLOAD_CHARGE) <= quota)
 }
 
-/// Makes the staged file the owner's upload, in place of any with the same digest, or else frees it.
-pub fn keep_upload(db: &Connection, file: i64, owner: &str, digest: &str, size: u64, quota: u64) -> Result<bool> {
-    if !fits(db, owner, digest, size, quota)? {
+/// Makes the staged file the sender's upload, in place of any with the same digest, or else frees it.
+pub fn keep_upload(db: &Connection, file: i64, sender: &str, digest: &str, size: u64, quota: u64) -> Result<bool> {
+    if !fits(db, sender, digest, size, quota)? {
         return free(db, file).map(|()| false);
     }
+    let owner = owner_of(sender);
     db.run("UPDATE files SET owner = NULL, expires = 0 WHERE owner = ? AND digest = ?", [owner, digest])?;
     let expires = now() + UPLOAD_LIFETIME.as_millis() as i64;
-    db.run("UPDATE files SET owner = ?, expires = ? WHERE id = ?", params![owner, expires, file]).map(|_| true)
+    let sql = "UPDATE files SET owner = ?, sender = ?, expires = ? WHERE id = ?";
+    db.run(sql, params![owner, sender, expires, file]).map(|_| true)
 }

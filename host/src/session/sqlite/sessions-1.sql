@@ -31,6 +31,7 @@ CREATE TABLE records (
 );
 
 -- A file is a thread's, or an owner's upload, or neither while it is written or purged.
+-- An upload counts against the quota of its `sender`.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     thread INTEGER,
@@ -38,10 +39,12 @@ CREATE TABLE files (
     digest TEXT NOT NULL,
     size INTEGER NOT NULL,
     mentions INTEGER NOT NULL DEFAULT 0,
-    expires INTEGER
+    expires INTEGER,
+    sender TEXT
 );
 CREATE UNIQUE INDEX files_by_thread ON files (thread, digest) WHERE thread IS NOT NULL;
 CREATE UNIQUE INDEX files_by_owner ON files (owner, digest) WHERE owner IS NOT NULL;
+CREATE INDEX files_by_sender ON files (sender) WHERE owner IS NOT NULL;
 CREATE INDEX files_by_expiry ON files (expires) WHERE expires IS NOT NULL;
 
 CREATE TABLE pieces (

@@ -1,4 +1,4 @@
--- Charges an upload to its owner's quota, if it fits. The hash holds "<bytes> <expiry>" by digest.
+-- Charges an upload to its sender's quota, if it fits. The hash holds "<bytes> <expiry>" by digest.
 local uploads = KEYS[1]
 local digest, bytes, quota, now, expires, longest = unpack(ARGV)
 local used = tonumber(bytes)
