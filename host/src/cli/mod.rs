@@ -7,6 +7,7 @@ mod dev;
 mod progress;
 mod run;
 mod serve;
+mod sessions;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -15,10 +16,9 @@ use std::sync::LazyLock;
 use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 
-use crate::app::{COMPILE_COMMAND, ConfigFile};
+use crate::app::COMPILE_COMMAND;
 use crate::config::Config;
-use crate::session;
-use args::{DataDir, OptionalConfig, RunningHost, Setup};
+use args::{RunningHost, Setup};
 
 const PROGRAM: &str = "helix-wasm-host";
 
@@ -86,21 +86,17 @@ enum Command {
     #[command(after_help = examples(&["reload --data-dir /var/lib/helix"]))]
     Reload(RunningHost),
     /// List, show, export, erase or move the stored threads
-    #[command(after_help = examples(&["sessions list", "sessions export --owner ada > ada.jsonl"]))]
-    Sessions {
-        #[command(flatten)]
-        args: session::cli::Args,
-        #[command(flatten)]
-        config: OptionalConfig,
-        #[command(flatten)]
-        data: DataDir,
-    },
+    #[command(after_help = examples(&["sessions list", "sessions export --owner key:ada > ada.jsonl"]))]
+    Sessions(sessions::SessionsArgs),
     /// Print the JSON Schema of the YAML, for an editor
     #[command(after_help = examples(&["schema > helix.schema.json"]))]
     Schema,
     /// Print a shell's completions for this program
     #[command(after_help = examples(&["completions bash > ~/.local/share/bash-completion/completions/helix-wasm-host"]))]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to write them for
+        shell: clap_complete::Shell,
+    },
     #[command(name = COMPILE_COMMAND, hide = true)]
     Compile,
 }
@@ -141,10 +137,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Remove(args) => block_on(deploy::remove(args)),
         Command::Push(args) => block_on(component::push(args)),
         Command::Reload(host) => block_on(deploy::reload(&host)),
-        Command::Sessions { args, config, data } => {
-            let sessions = config.path().map(ConfigFile::sessions).transpose()?.unwrap_or_default();
-            block_on(session::cli::run(args, &sessions, &data.data_dir))
-        }
+        Command::Sessions(args) => block_on(sessions::run(args)),
         Command::Schema => Ok(writeln!(std::io::stdout(), "{:#}", schemars::schema_for!(Config).as_value())?),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -51,7 +51,7 @@ impl SessionsConfig {
     }
 
     /// No message repeats the setting, which may hold a password.
-    pub fn location(&self) -> Result<Location, Mistake> {
+    pub(super) fn location(&self) -> Result<Location, Mistake> {
         match self.store.as_str() {
             "sqlite" => Ok(Location::Sqlite),
             "memory" => Ok(Location::Memory),

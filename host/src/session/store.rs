@@ -203,7 +203,7 @@ pub(super) fn owner_of(sender: &str) -> &str {
 }
 
 /// The blobs that a message names, as it was written and as steps rewrote it.
-pub(super) fn blobs(message: &Message) -> impl Iterator<Item = &Blob> {
+pub fn blobs(message: &Message) -> impl Iterator<Item = &Blob> {
     let parts = message.parts.iter().chain(message.screening.rewrites.iter().flat_map(|rewrite| &rewrite.parts));
     parts.filter_map(|part| match &part.as_file()?.source {
         Source::Blob(blob) => Some(blob),

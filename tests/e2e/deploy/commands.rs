@@ -45,13 +45,17 @@ async fn inspect_lists_imports_and_the_grants_that_they_need() {
 #[tokio::test]
 async fn every_command_has_an_example_and_completions() {
     let setup = Setup::new("");
-    let (help, completions) = (ok(&setup, "--help").await, ok(&setup, "completions bash").await);
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed.filter_map(|line| line[2..].split(' ').next()).filter(|it| !it.is_empty()).collect();
-    assert!(commands.contains(&"deploy"), "{help}");
-    for command in commands.into_iter().filter(|command| *command != "help") {
-        assert_has(&ok(&setup, &format!("{command} --help")).await, &format!("\n  helix-wasm-host {command}"));
-        assert_has(&completions, command);
+    let completions = ok(&setup, "completions bash").await;
+    for (parent, known) in [("", "deploy"), ("sessions ", "erase")] {
+        let help = ok(&setup, &format!("{parent}--help")).await;
+        let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+        let commands: Vec<_> = listed.filter_map(|line| line[2..].split(' ').next()).collect();
+        assert!(commands.contains(&known), "{help}");
+        for command in commands.into_iter().filter(|command| !matches!(*command, "" | "help")) {
+            let help = ok(&setup, &format!("{parent}{command} --help")).await;
+            assert_has(&help, &format!("\n  helix-wasm-host {parent}{command}"));
+            assert_has(&completions, command);
+        }
     }
     let version = ok(&setup, "--version").await;
     assert!(version.contains("(Wasmtime 48.") && version.contains("WIT helix:pipeline@0.1.0)"), "{version}");

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
-use crate::session::store::{Store, Thread, ThreadInfo, blobs};
+use crate::session::{Store, Thread, ThreadInfo, blobs};
 
 #[derive(Serialize)]
 struct Exported<'a> {

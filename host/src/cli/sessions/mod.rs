@@ -1,30 +1,33 @@
 //! `helix-wasm-host sessions`: an operator's view of the store, also while hosts are using it.
 
 mod export;
-mod transfer;
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::{Context, bail, ensure};
-use clap::{ArgGroup, Subcommand};
+use anyhow::Context;
+use clap::{ArgGroup, Args, Subcommand};
 use helix_exchange::Message;
 
-use super::config::{Location, SessionsConfig};
-use super::redis::{self, Redis};
-use super::sqlite::{self, Sqlite};
-use super::store::{Store, ThreadInfo, ThreadKey, ThreadQuery};
+use super::args::{DataDir, OptionalConfig};
+use super::examples;
+use crate::app::ConfigFile;
+use crate::session::{self, SessionsConfig, Store, ThreadInfo, ThreadKey, ThreadQuery};
 
-#[derive(Debug, clap::Args)]
-pub struct Args {
+#[derive(Args)]
+pub struct SessionsArgs {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    config: OptionalConfig,
+    #[command(flatten)]
+    data: DataDir,
 }
 
-#[derive(Debug, Subcommand)]
+#[derive(Subcommand)]
 enum Command {
     /// List threads, one to a line
+    #[command(after_help = examples(&["sessions list", "sessions list --owner key:ada --json"]))]
     List {
         /// Only this owner's threads, last changed first
         #[arg(long)]
@@ -34,23 +37,27 @@ enum Command {
         json: bool,
     },
     /// Print a thread's messages and records
+    #[command(after_help = examples(&["sessions show trip-to-oslo --owner key:ada"]))]
     Show {
+        /// A thread's id
         thread: String,
         /// The thread's owner, as `list` prints it
         #[arg(long)]
         owner: Option<String>,
     },
     /// Print threads as JSON Lines, files included: one thread, one owner's, or all
+    #[command(after_help = examples(&["sessions export > all.jsonl", "sessions export --owner key:ada > ada.jsonl"]))]
     Export(Selection),
     /// Erase one thread, or all of an owner's threads and uploads
     #[command(group(ArgGroup::new("what").args(["thread", "owner"]).required(true).multiple(true)))]
+    #[command(after_help = examples(&["sessions erase trip-to-oslo --owner key:ada", "sessions erase --owner key:ada"]))]
     Erase(Selection),
     /// Copy all that SQLite holds under --data-dir into the Redis that `sessions.store` names
-    #[command(alias = "migrate")]
+    #[command(after_help = examples(&["sessions move --config helix.yaml --data-dir /var/lib/helix"]))]
     Move,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(Args)]
 struct Selection {
     /// A thread's id
     thread: Option<String>,
@@ -59,9 +66,10 @@ struct Selection {
     owner: Option<String>,
 }
 
-pub async fn run(args: Args, config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<()> {
+pub async fn run(SessionsArgs { command, config, data }: SessionsArgs) -> anyhow::Result<()> {
+    let config = config.path().map(ConfigFile::sessions).transpose()?.unwrap_or_default();
     let mut out = BufWriter::new(std::io::stdout());
-    execute(args.command, config, data_dir, &mut out).await?;
+    execute(command, &config, &data.data_dir, &mut out).await?;
     Ok(out.flush()?)
 }
 
@@ -71,7 +79,7 @@ async fn execute(
     data_dir: &Path,
     out: &mut impl Write,
 ) -> anyhow::Result<()> {
-    let open = || open(config, data_dir);
+    let open = || session::open_existing(config, data_dir);
     match command {
         Command::List { owner, json } => list(&*open().await?, owner.as_deref(), json, out).await,
         Command::Show { thread, owner } => {
@@ -95,23 +103,8 @@ async fn execute(
             let owner = owner.filter(|owner| !owner.is_empty()).context("--owner is empty")?;
             Ok(writeln!(out, "Threads erased: {}", open().await?.erase_owner(&owner).await?)?)
         }
-        Command::Move => transfer::run(config, data_dir, out).await,
+        Command::Move => session::move_to_redis(config, data_dir, out).await,
     }
-}
-
-/// Without the sweep: a command given the wrong configuration must not apply its retention.
-async fn open(config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<Arc<dyn Store>> {
-    Ok(match config.location()? {
-        Location::Sqlite => Arc::new(open_sqlite(config, data_dir)?),
-        Location::Redis(info) => Arc::new(Redis::new(redis::connect(*info).await?, config.retention()?)?),
-        Location::Memory | Location::None => bail!("`store: {}` keeps no sessions outside a host", config.store),
-    })
-}
-
-fn open_sqlite(config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<Sqlite> {
-    let path = data_dir.join(sqlite::FILE_NAME);
-    ensure!(path.try_exists()?, "there is no {}; give the host's --data-dir", path.display());
-    Sqlite::open(data_dir, config.retention()?)
 }
 
 async fn each_thread(

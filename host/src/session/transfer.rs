@@ -7,19 +7,19 @@ use anyhow::{Context, bail};
 use futures::future::try_join_all;
 use helix_exchange::Failure;
 
-use super::open_sqlite;
-use crate::session::config::{Location, SessionsConfig};
-use crate::session::redis::{self, Redis, RedisDeployments};
-use crate::session::sqlite::{self, Sqlite, SqliteDeployments};
-use crate::session::store::{Change, Deployments, Store, ThreadInfo, ThreadKey};
-use crate::session::stored::StoredChange;
+use super::config::{Location, SessionsConfig};
+use super::existing_sqlite;
+use super::redis::{self, Redis, RedisDeployments};
+use super::sqlite::{self, Sqlite, SqliteDeployments};
+use super::store::{Change, Deployments, Store, ThreadInfo, ThreadKey};
+use super::stored::StoredChange;
 
 /// Enough to hide the round trips, and few enough that their files fit in memory.
 const THREADS_AT_ONCE: usize = 16;
 /// Keeps each script short, for the sake of hosts that are already using this Redis.
 const MESSAGES_AT_ONCE: usize = 100;
 
-pub async fn run(config: &SessionsConfig, data_dir: &Path, out: &mut impl Write) -> anyhow::Result<()> {
+pub async fn move_to_redis(config: &SessionsConfig, data_dir: &Path, out: &mut impl Write) -> anyhow::Result<()> {
     let Location::Redis(info) = config.location()? else {
         bail!("first set `sessions.store` to the Redis that is to hold the sessions");
     };
@@ -27,7 +27,7 @@ pub async fn run(config: &SessionsConfig, data_dir: &Path, out: &mut impl Write)
     let has_deployments = data_dir.join(sqlite::DEPLOYMENTS_FILE_NAME).try_exists()?;
     // With `store: memory` or `none` there are only deployments.
     if !has_deployments || data_dir.join(sqlite::FILE_NAME).try_exists()? {
-        let (from, to) = (open_sqlite(config, data_dir)?, Redis::new(link.clone(), config.retention()?)?);
+        let (from, to) = (existing_sqlite(config, data_dir)?, Redis::new(link.clone(), config.retention()?)?);
         let (copied, kept) = threads(&from, &to).await?;
         writeln!(out, "Threads copied: {copied}\nThreads left alone, being newer in Redis: {kept}")?;
         writeln!(out, "Uploads copied: {}", uploads(&from, &to).await?)?;
