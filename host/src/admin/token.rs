@@ -10,9 +10,9 @@ use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
 use helix_exchange::{Code, Failure};
-use http::header;
 use subtle::ConstantTimeEq;
 
+use crate::auth::bearer_token;
 use crate::config::AdminConfig;
 use crate::protocol::refusal;
 
@@ -66,11 +66,7 @@ fn make(data_dir: &Path, path: &Path) -> std::io::Result<()> {
 }
 
 pub(super) async fn require(State(token): State<Token>, request: Request, next: Next) -> Response {
-    let given = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let matches = |(scheme, given): (&str, &str)| {
-        scheme.eq_ignore_ascii_case("bearer") && given.trim().as_bytes().ct_eq(token.0.as_bytes()).into()
-    };
-    if given.is_some_and(matches) {
+    if bearer_token(request.headers()).is_some_and(|given| given.as_bytes().ct_eq(token.0.as_bytes()).into()) {
         return next.run(request).await;
     }
     refusal(&Failure::new(Code::Unauthorized, "The admin token is missing or wrong."))

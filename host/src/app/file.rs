@@ -42,7 +42,7 @@ impl ConfigFile {
             return Ok(ConfigFile { config, path: path.into(), folder: PathBuf::new(), written: Value::Null });
         }
         Ok(ConfigFile {
-            config: Config::read(path).map_err(|mistake| explain(path, mistake))?,
+            config: read_as(path)?,
             path: path.into(),
             folder: path.parent().unwrap_or(path).into(),
             written: read_as(path)?,

@@ -70,10 +70,12 @@ impl Auth {
 }
 
 fn in_header(headers: &HeaderMap) -> Option<&str> {
-    let text = |name| headers.get(name)?.to_str().ok();
-    let authorization = text("authorization").and_then(|value| value.split_once(' '));
-    let bearer = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token);
-    bearer.or_else(|| text("x-api-key")).map(str::trim)
+    bearer_token(headers).or_else(|| headers.get("x-api-key")?.to_str().ok().map(str::trim))
+}
+
+pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 fn missing() -> Failure {

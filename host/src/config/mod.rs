@@ -17,7 +17,7 @@ use crate::attachments::{HelixConfig, OcrConfig};
 use crate::deploy::DeployConfig;
 use crate::model::ProviderConfig;
 use crate::session::SessionsConfig;
-use crate::settings::{HostLimits, Located, Mistake, Text, read};
+use crate::settings::{HostLimits, Located, Mistake, Text};
 use crate::telemetry::TelemetryConfig;
 
 /// The configuration of helix-wasm-host.
@@ -50,10 +50,6 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn read(path: &Path) -> Result<Config, Mistake> {
-        read(path)
-    }
-
     /// Serves one component over AG-UI and A2UI on loopback, with no grants.
     pub fn for_component(path: &Path) -> Config {
         let id = "main";

@@ -107,7 +107,7 @@ impl Peers {
         self.numbers.fetch_add(1, Ordering::Relaxed)
     }
 
-    pub(super) async fn is_alive(&self, host: &str) -> Result<bool, Failure> {
+    async fn is_alive(&self, host: &str) -> Result<bool, Failure> {
         self.link.query(&Cmd::exists(Slot::of_host(host).key("alive"))).await
     }
 
