@@ -41,6 +41,8 @@ pub struct Thread {
 
 #[derive(Clone, Debug, Default)]
 pub struct Change {
+    /// The thread had messages when its run loaded it. If it has since been erased, the change goes with it.
+    pub continues: bool,
     /// Ids of messages to take out, before `messages` go in.
     pub remove: Vec<String>,
     /// A known id is replaced in place; a new one goes to the end.

@@ -16,6 +16,7 @@ pub struct StoredMessage {
 }
 
 pub struct StoredChange {
+    pub continues: bool,
     pub remove: Vec<String>,
     /// No two have the same id.
     pub messages: Vec<StoredMessage>,
@@ -27,7 +28,7 @@ pub struct StoredChange {
 }
 
 impl StoredChange {
-    pub fn new(Change { remove, messages, records, title, agent }: Change) -> Result<Self, Failure> {
+    pub fn new(Change { continues, remove, messages, records, title, agent }: Change) -> Result<Self, Failure> {
         let mut places = HashMap::with_capacity(messages.len());
         let mut latest = Vec::with_capacity(messages.len());
         for message in &messages {
@@ -39,7 +40,8 @@ impl StoredChange {
                 }
             }
         }
-        let mut change = StoredChange { remove, messages: Vec::new(), files: HashMap::new(), records, title, agent };
+        let mut change =
+            StoredChange { continues, remove, messages: Vec::new(), files: HashMap::new(), records, title, agent };
         for message in latest {
             let mut digests = String::new();
             // A client may name a digest, and one with a space in it would count as two.

@@ -54,6 +54,7 @@ for_every_store!(
     threads_are_listed_renamed_and_archived,
     pages_hold_each_thread_once,
     erasing_leaves_others_alone,
+    a_turn_does_not_bring_back_the_thread_that_it_continues,
     a_thread_expires_unless_it_changes,
     deployments_outlive_the_process,
 );
@@ -287,6 +288,22 @@ async fn erasing_leaves_others_alone(place: Place) {
     }
     store.commit(&keys[0], adding([said("c", "anew")])).await.unwrap();
     assert_eq!(texts(&*store, &keys[0]).await, ["anew"]);
+}
+
+async fn a_turn_does_not_bring_back_the_thread_that_it_continues(place: Place) {
+    let (store, key, file) = (place.open().await, key("ann", "t"), blob(5000));
+    let turn = || Change { continues: true, ..adding([said("2", "more"), attached("3", &file)]) };
+    store.commit(&key, adding([said("1", "first")])).await.unwrap();
+    store.commit(&key, turn()).await.unwrap();
+    assert_eq!(texts(&*store, &key).await, ["first", "more", ""]);
+
+    store.delete(&key).await.unwrap();
+    store.commit(&key, turn()).await.unwrap();
+    assert_eq!(listed(&*store, "ann", ThreadQuery::default()).await, [""; 0]);
+    assert!(store.compare_and_set(&key, "state", None, Some("set since")).await.unwrap());
+    store.commit(&key, turn()).await.unwrap();
+    assert_eq!(texts(&*store, &key).await, [""; 0]);
+    assert!(!store.holds_file(&key, &file.digest).await.unwrap());
 }
 
 async fn a_thread_expires_unless_it_changes(mut place: Place) {

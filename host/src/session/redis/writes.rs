@@ -71,7 +71,7 @@ impl Writer<'_> {
 
     fn commit_script(&self, change: &StoredChange, sizes: &HashMap<&str, i64>) -> ScriptInvocation<'static> {
         let mut script = self.script(&scripts::COMMIT);
-        script.arg(PIECE_BYTES).arg(sizes.len()).arg(sizes);
+        script.arg(change.continues).arg(PIECE_BYTES).arg(sizes.len()).arg(sizes);
         script.arg(change.remove.len()).arg(&change.remove).arg(change.messages.len());
         for message in &change.messages {
             script.arg((&message.id, &message.digests, &message.json));

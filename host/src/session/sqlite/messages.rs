@@ -52,6 +52,10 @@ pub fn commit(
     staged: &HashMap<String, i64>,
 ) -> Result<Commit> {
     let head = target.find_to_write(db)?;
+    let next = head.map_or(0, |head| head.end.next);
+    if change.continues && next == 0 {
+        return Ok(Commit::Done);
+    }
     let mut needed = Vec::new();
     for (digest, bytes) in &change.files {
         if bytes.is_some() && !staged.contains_key(digest) && files::find(db, target, digest)?.is_none() {
@@ -62,7 +66,7 @@ pub fn commit(
         return Ok(Commit::Needs(needed));
     }
     let count = change.messages.len() as i64;
-    if head.map_or(0, |head| head.end.next) + count >= 1 << NUMBER_BITS {
+    if next + count >= 1 << NUMBER_BITS {
         return Ok(Commit::Refused(Failure::new(Code::TooLarge, "This thread is full. Start a new one.")));
     }
     let mut mentions = Mentions::default();

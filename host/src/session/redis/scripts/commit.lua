@@ -1,5 +1,10 @@
 -- Gives the digests of files that have to be written first, and changes nothing if there are any.
 -- Each list in the arguments follows its length.
+local continues = argument() == '1'
+if continues and tonumber(redis.call('HGET', thread, 'next') or 0) == 0 then
+  return {}
+end
+
 local piece_bytes = tonumber(argument())
 
 local function each_piece(command, digest, size)
