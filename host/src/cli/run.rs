@@ -92,7 +92,9 @@ fn find<'a>(loaded: &'a Loaded, name: &str) -> anyhow::Result<&'a Arc<Workflow>>
         return Ok(workflow);
     }
     let known = loaded.targets.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-    bail!("`{name}` is no target in {}; these are: {known}", loaded.file.path.display())
+    let path = loaded.file.path.display();
+    ensure!(!known.is_empty(), "`{name}` is no target in {path}, which has none");
+    bail!("`{name}` is no target in {path}; these are: {known}")
 }
 
 /// The answer goes to stdout, and all else to stderr, so that the answer can be piped.
