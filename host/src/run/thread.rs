@@ -168,6 +168,7 @@ pub async fn begin(
     let turn = Turn {
         access: Arc::new(access),
         change: Change {
+            continues: !stored.is_empty(),
             remove: removed,
             messages: added,
             title,

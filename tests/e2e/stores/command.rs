@@ -63,6 +63,20 @@ async fn threads_are_listed_shown_exported_and_erased_while_a_host_is_busy() {
 }
 
 #[tokio::test]
+async fn a_live_run_does_not_bring_an_erased_thread_back() {
+    let gate = Arc::new(tokio::sync::Semaphore::new(0));
+    let model = ScriptedModel::playing([Script::says(["One"]), Script::new().token("Two").gate(&gate).finish()]).await;
+    let (host, thread) = (Setup::agent(&model, "").start().await, new_thread());
+    host.run(&run_input(&thread, &[user("u1", "first")])).await.text();
+    let mut live = host.open(&run_input(&thread, &[user("u2", "second")])).await;
+    live.until("TEXT_MESSAGE_CONTENT").await;
+    sessions(&host.setup, &["erase", &thread]).await;
+    gate.add_permits(1);
+    assert_eq!(live.finish().await.text(), "Two");
+    assert_eq!(sessions(&host.setup, &["export"]).await, "");
+}
+
+#[tokio::test]
 async fn a_folder_without_sessions_is_named_and_left_as_it_is() {
     let setup = Setup::guest("echo", "");
     assert!(refusal(&setup, &["list", "--data-dir", "typo"]).await.contains("there is no typo/sessions.db"));
