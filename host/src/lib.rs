@@ -10,6 +10,7 @@ pub mod config;
 pub mod deploy;
 pub mod expression;
 pub mod model;
+mod outbound;
 pub mod protocol;
 pub mod run;
 pub mod server;

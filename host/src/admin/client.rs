@@ -12,7 +12,7 @@ use super::api::{Reloaded, Rollback, SIGNATURE_HEADER};
 use super::{Token, contact};
 use crate::app::{Deployment, Switched};
 use crate::deploy::Component;
-use crate::model::{http_client, http_url};
+use crate::outbound::{http_client, http_url};
 use crate::settings::Text;
 
 pub struct Client {

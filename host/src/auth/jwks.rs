@@ -15,7 +15,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 use url::Url;
 
-use crate::model::http_client;
+use crate::outbound::http_client;
 
 /// Anyone can send a token with an unknown key id, so this bounds the calls to the issuer. A new
 /// key works after at most this long.

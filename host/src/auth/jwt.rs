@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::config::JwtConfig;
 use super::jwks::KeySet;
 use super::unauthorized;
-use crate::model::http_url;
+use crate::outbound::http_url;
 use crate::settings::Mistake;
 
 /// RFC 7518 asks for this much. With less, one token is enough to find the secret offline.

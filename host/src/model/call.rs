@@ -10,7 +10,6 @@ use http_body_util::BodyExt;
 use reqwest::{Request, Response};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::client::http_client;
 use super::config::Api;
 use super::draft::Draft;
 use super::fault::{Fault, LONGEST_BACKOFF, Refusal};
@@ -19,6 +18,7 @@ use super::prompt::Prompt;
 use super::provider::Model;
 use super::sse::DataLines;
 use super::{anthropic, openai};
+use crate::outbound::http_client;
 
 /// The longest `Retry-After` that the vendors' SDKs obey.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);

@@ -5,9 +5,9 @@ use std::time::{Duration, SystemTime};
 use helix_exchange::{Code, Failure};
 use http::{HeaderMap, StatusCode};
 
-use super::client::scrub;
 use super::openai::Dialect;
 use super::provider::Model;
+use crate::outbound::scrub;
 
 /// The vendors' SDKs wait this long, doubling up to the longest.
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);

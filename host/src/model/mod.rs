@@ -2,7 +2,6 @@
 
 mod anthropic;
 mod call;
-mod client;
 mod config;
 mod draft;
 mod fault;
@@ -18,7 +17,6 @@ use std::sync::Arc;
 
 use helix_exchange::{ChatRequest, Code, Failure, OneLine, PendingTurn, Reply, RunScope};
 
-pub use client::{header_map, http_client, http_url, scrub};
 pub use config::{ModelConfig, ProviderConfig};
 
 use crate::settings::{Mistake, Text};

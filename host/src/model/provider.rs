@@ -11,9 +11,9 @@ use serde::Serialize;
 use serde_json::Value;
 use url::Url;
 
-use super::client::{header_map, http_url, secret_header};
 use super::config::{Api, ModelConfig, ProviderConfig};
 use super::openai::Dialect;
+use crate::outbound::{header_map, http_url, secret_header};
 use crate::settings::{Mistake, Text};
 
 /// Reasoning models, and local ones reading a long prompt, are silent for minutes.

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use crate::model::{header_map, http_url};
+use crate::outbound::{header_map, http_url};
 use crate::settings::{Located, Mistake, Text};
 
 const TRACES_PATH: &str = "/v1/traces";

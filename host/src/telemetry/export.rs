@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use super::config::Destination;
 use super::metrics::METRICS;
 use super::otlp::{Span, Value, export_request};
-use crate::model::http_client;
+use crate::outbound::http_client;
 
 /// Some 2 MB as protobuf, which is within what receivers take in one request.
 const MAX_WAITING_SPANS: usize = 4096;

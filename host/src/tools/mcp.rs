@@ -21,7 +21,7 @@ use url::Url;
 
 use super::arguments::Arguments;
 use super::config::{Bindings, ToolConfig};
-use crate::model::{header_map, http_client, http_url, scrub};
+use crate::outbound::{header_map, http_client, http_url, scrub};
 use crate::settings::{Mistake, Text};
 
 /// Each may hold a socket. A caller whose connection has made way pays one more handshake.

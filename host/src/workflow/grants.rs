@@ -13,7 +13,8 @@ use helix_sandbox::egress;
 use super::pipeline::described_as;
 use super::{Target, chain};
 use crate::config::HttpGrant;
-use crate::model::{Models, header_map};
+use crate::model::Models;
+use crate::outbound::header_map;
 use crate::settings::{Located, Mistake, TargetUri, Text};
 use crate::tools::{Targets, Toolbox};
 

@@ -16,7 +16,7 @@ use url::Url;
 use self::backend::Backend;
 pub use self::config::{HelixConfig, OcrConfig};
 use super::reading::{Gap, Reading};
-use crate::model::{http_client, http_url, scrub};
+use crate::outbound::{http_client, http_url, scrub};
 use crate::settings::{Mistake, Text};
 
 /// Just past the 120 seconds after which docling-serve gives up by itself.

@@ -59,7 +59,7 @@ pub fn header_map(headers: &BTreeMap<String, Text>) -> Result<HeaderMap, Mistake
     headers.iter().map(header).collect()
 }
 
-pub(super) fn secret_header(value: &str) -> Option<HeaderValue> {
+pub fn secret_header(value: &str) -> Option<HeaderValue> {
     let mut value = HeaderValue::try_from(value.trim()).ok()?;
     value.set_sensitive(true);
     Some(value)
