@@ -91,7 +91,8 @@ impl Response {
         }
     }
 
-    /// The next piece of the body, or None at its end. A body that is cut short is an error.
+    /// The next piece of the body, or None at its end. A body that is cut short is an error. Giving up the
+    /// wait, as a timeout does, loses no piece.
     pub async fn chunk(&mut self) -> Result<Option<Vec<u8>>> {
         self.body.read().await
     }

@@ -1,5 +1,7 @@
 //! Requests over `wasi:http` 0.3.
 
+use std::pin::Pin;
+
 use wasip3::http::types::{self, ErrorCode, Fields, Method, Scheme};
 use wasip3::{wit_future, wit_stream};
 use wit_bindgen::{FutureReader, StreamReader, StreamResult};
@@ -10,24 +12,35 @@ use crate::{Error, Result};
 /// As much as the host hands over at once.
 const READ_BYTES: usize = 64 * 1024;
 
-pub struct Body {
-    bytes: StreamReader<u8>,
-    /// Tells a whole body from one that was cut. None once it has.
-    end: Option<FutureReader<Result<Option<Fields>, ErrorCode>>>,
-}
+/// A piece of a body, and the rest. None at the end.
+type Next = Result<Option<(Vec<u8>, Body)>>;
+
+/// The wait for the next piece. It outlives a `read` that is dropped, since the host may have handed it over already.
+pub struct Body(Option<Pin<Box<dyn Future<Output = Next>>>>);
 
 impl Body {
+    /// `end` tells a whole body from one that was cut.
+    fn new(mut stream: StreamReader<u8>, end: FutureReader<Result<Option<Fields>, ErrorCode>>) -> Self {
+        Body(Some(Box::pin(async move {
+            loop {
+                let (status, bytes) = stream.read(Vec::with_capacity(READ_BYTES)).await;
+                if !bytes.is_empty() {
+                    return Ok(Some((bytes, Body::new(stream, end))));
+                }
+                if status == StreamResult::Dropped {
+                    return end.await.map(|_| None).map_err(explain);
+                }
+            }
+        })))
+    }
+
     pub async fn read(&mut self) -> Result<Option<Vec<u8>>> {
-        while self.end.is_some() {
-            let (status, bytes) = self.bytes.read(Vec::with_capacity(READ_BYTES)).await;
-            if !bytes.is_empty() {
-                return Ok(Some(bytes));
-            }
-            if let Some(end) = self.end.take_if(|_| status == StreamResult::Dropped) {
-                end.await.map_err(explain)?;
-            }
-        }
-        Ok(None)
+        let Some(next) = &mut self.0 else { return Ok(None) };
+        let next = next.await;
+        self.0 = None;
+        let Some((bytes, rest)) = next? else { return Ok(None) };
+        *self = rest;
+        Ok(Some(bytes))
     }
 }
 
@@ -59,7 +72,7 @@ pub async fn send(request: Request) -> Result<Response> {
     let headers = headers.into_iter().map(|(name, value)| (name, String::from_utf8_lossy(&value).into_owned()));
     let (_, outcome) = wit_future::new(|| Ok(()));
     let (bytes, end) = types::Response::consume_body(response, outcome);
-    Ok(Response { status, headers: headers.collect(), body: Body { bytes, end: Some(end) } })
+    Ok(Response { status, headers: headers.collect(), body: Body::new(bytes, end) })
 }
 
 fn path_with_query(url: &http::Uri) -> String {
