@@ -2,7 +2,7 @@
 
 /** @import { Media } from "./types.js" */
 import { host } from "./host.js";
-import { MEDIA, TEXT, U32, optional } from "./wire.js";
+import { BYTES, MEDIA, TEXT, U32, optional } from "./wire.js";
 
 /**
  * The whole file, or up to `length` bytes from `offset`.
@@ -20,4 +20,4 @@ export const read = (media, offset = 0, length = media.size) =>
  * @returns {Media}
  */
 export const create = (mediaType, bytes, name) =>
-  MEDIA.lift(host.files.create(TEXT.lower(mediaType), optional(TEXT).lower(name), new Uint8Array(bytes)));
+  MEDIA.lift(host.files.create(TEXT.lower(mediaType), optional(TEXT).lower(name), BYTES.lower(bytes)));

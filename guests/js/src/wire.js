@@ -18,6 +18,7 @@ const codec = (lower, lift = (value) => value) => ({ lower, lift });
 export const TEXT = codec((value) => (typeof value === "string" ? value.toWellFormed() : refuse("a string", value)));
 export const U32 = codec((value) => (value === value >>> 0 ? value : refuse("a whole number from 0", value)));
 export const NUMBER = codec((value) => (Number.isFinite(value) ? value : refuse("a number", value)));
+export const BYTES = codec((value) => (value instanceof Uint8Array ? value : refuse("a Uint8Array", value)));
 export const JSON_TEXT = codec((value) => JSON.stringify(value) ?? refuse("a JSON value", value), JSON.parse);
 
 /** @param {Codec} inner */

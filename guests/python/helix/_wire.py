@@ -21,6 +21,11 @@ def u32(value: object) -> int:
     return value
 
 
+def binary(value: bytes) -> bytes:
+    # `bytes(5)` would make five zeros.
+    return bytes(memoryview(value))
+
+
 def dumps(value: object) -> str:
     return text(json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")))
 

@@ -13,6 +13,6 @@ def read(media: Media, offset: int = 0, length: int | None = None) -> bytes:
 
 def create(media_type: str, content: bytes, name: str | None = None) -> Media:
     """Makes a file of up to 1 MiB, to show a model or hand to the next step."""
-    created = host.files.create(_wire.text(media_type), _wire.optional(_wire.TEXT).lower(name), bytes(content))
+    created = host.files.create(_wire.text(media_type), _wire.optional(_wire.TEXT).lower(name), _wire.binary(content))
     media: Media = _wire.MEDIA.lift(created)
     return media

@@ -22,7 +22,7 @@ class Request:
 class Response:
     status: int
     body: bytes = b""
-    #: With names in lower case.
+    #: With names in lower case. The values of a repeated header are joined by commas.
     headers: dict[str, str] = field(default_factory=dict)
 
     def text(self) -> str:
@@ -55,6 +55,6 @@ async def request(
     if json is not None:
         body = _wire.dumps(json).encode()
         all_headers.setdefault("content-type", "application/json")
-    content = None if body is None else bytes(body)
+    content = None if body is None else _wire.binary(body)
     response: Response = await start(host.send(Request(_wire.text(method), _wire.text(url), all_headers, content)))
     return response

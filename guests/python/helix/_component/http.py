@@ -49,14 +49,16 @@ def _outgoing(request: Request) -> Any:
 
 async def _receive(response: Any) -> Response:
     status = response.get_status_code()
-    headers = {name.lower(): value.decode(errors="replace") for name, value in response.get_headers().copy_all()}
+    values: dict[str, list[str]] = {}
+    for name, value in response.get_headers().copy_all():
+        values.setdefault(name.lower(), []).append(value.decode(errors="replace"))
     reader, end = types.Response.consume_body(response, _resolved(world.result_unit_types_error_code_future))
     body = bytearray()
     while not reader.writer_dropped:
         body += await reader.read(READ_BYTES)
     if isinstance(result := await end.read(), host.Err):
         raise result
-    return Response(status, bytes(body), headers)
+    return Response(status, bytes(body), {name: ", ".join(repeated) for name, repeated in values.items()})
 
 
 async def _write(writer: Any, body: bytes) -> None:
