@@ -28,7 +28,7 @@ async fn rust_template_and_tour() {
     let project = Project::new("rust");
     builds_passes_its_test_and_answers(&project, &["cargo", "test"], "1 passed").await;
     project.write("src/lib.rs", include_str!("guests/tour.rs"));
-    tour::every_sdk(&tour::serve(project.build()).await).await;
+    tour::rust_sdk(&tour::serve(project.build()).await).await;
 }
 
 #[tokio::test]

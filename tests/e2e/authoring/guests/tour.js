@@ -1,8 +1,12 @@
-import { HelixError, model, routes, session } from "helix";
+import { HelixError, files, model, routes, session, tools, transcript } from "helix";
+
+export const tool = { description: "Gives a tour.", parameters: { type: "object", required: ["message"] } };
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export default async function* (exchange) {
+  if ("helix.resume" in exchange.properties) return yield* (await tools.answered()).map(tools.call);
+  if (exchange.body.type === "json") return yield { type: "json", value: [exchange.json.message] };
   switch (exchange.text) {
     case "read":
     case "refuse":
@@ -11,8 +15,26 @@ export default async function* (exchange) {
     case "relay": {
       const reply = model.chat();
       yield* ["<", reply];
+      await reply.turn();
       return yield `>${(await reply.turn()).text.length}`;
     }
+    case "tools": {
+      const reply = model.chat({ tools: await tools.available() });
+      yield reply;
+      return yield* (await reply.turn()).toolCalls.map(tools.call);
+    }
+    case "transcript":
+      return yield model.chat({ messages: transcript.messages(), withTranscript: false });
+    case "files": {
+      const [given] = exchange.media;
+      const copy = files.create(given.mediaType, files.read(given), given.name);
+      await model.chat({ messages: [{ type: "user", parts: [copy] }], withTranscript: false }).turn();
+      return yield `${copy.name} ${copy.size} ${new TextDecoder().decode(files.read(copy, 1, 3))}`;
+    }
+    case "chunks":
+      return yield* routes.call("wasm://misbehave", exchange.config.chunks);
+    case "not bytes":
+      return yield files.create("text/plain", "5");
     case "route":
       return yield routes.call("wasm://echo", "there and back");
     case "long":
@@ -50,6 +72,7 @@ export default async function* (exchange) {
     default: {
       const url = `${exchange.config[exchange.text]}/mirror?q=${encodeURIComponent("a&b")}`;
       const response = await fetch(url, { method: "POST", body: "é".repeat(100_000) });
+      yield { type: "custom", name: "vary", value: response.headers.get("vary") };
       yield await response.text();
     }
   }

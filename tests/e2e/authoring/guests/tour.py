@@ -2,12 +2,17 @@ import asyncio
 import random
 
 import helix
-from helix import http, model, routes, session
+from helix import files, http, model, routes, session, tools, transcript
 
 
-@helix.pipeline
+@helix.tool("Gives a tour.", {"type": "object", "required": ["message"]})
 async def run(exchange):
     match exchange.text:
+        case _ if "helix.resume" in exchange.properties:
+            for call in await tools.answered():
+                yield tools.call(call)
+        case _ if isinstance(exchange.body, helix.Json):
+            yield helix.Json([exchange.json["message"]])
         case "read" | "refuse":
             async for token in model.chat():
                 yield token.upper()
@@ -15,7 +20,34 @@ async def run(exchange):
             reply = model.chat()
             yield "<"
             yield reply
+            await reply.turn()
             yield f">{len((await reply.turn()).text)}"
+        case "tools":
+            reply = model.chat(tools=await tools.available())
+            yield reply
+            for call in (await reply.turn()).tool_calls:
+                yield tools.call(call)
+        case "transcript":
+            yield model.chat(messages=transcript.messages(), with_transcript=False)
+        case "files":
+            [given] = exchange.media
+            copy = files.create(given.media_type, files.read(given), given.name)
+            await model.chat(messages=[helix.User([copy])], with_transcript=False).turn()
+            yield f"{copy.name} {copy.size} {files.read(copy, 1, 3).decode()}"
+        case "chunks":
+            async for chunk in routes.call("wasm://misbehave", exchange.config["chunks"]):
+                yield chunk
+        case "not bytes":
+            yield files.create("text/plain", 5)
+        case "impatient":
+            reply = model.chat()
+            while True:
+                try:
+                    yield await asyncio.wait_for(anext(reply), 0.001)
+                except TimeoutError:
+                    continue
+                except StopAsyncIteration:
+                    break
         case "route":
             yield routes.call("wasm://echo", "there and back")
         case "long":
@@ -53,4 +85,6 @@ async def run(exchange):
             yield str(random.random())
         case origin:
             url = f"{exchange.config[origin]}/mirror"
-            yield (await http.request("POST", url, query={"q": "a&b"}, body=("é" * 100_000).encode())).text()
+            response = await http.request("POST", url, query={"q": "a&b"}, body=("é" * 100_000).encode())
+            yield helix.Custom("vary", response.headers.get("vary"))
+            yield response.text()
