@@ -130,13 +130,18 @@ fn relationships(links: &[(&str, &str)]) -> String {
 
 /// List 1 is numbered from 4, and footnote 2 exists if the body refers to it.
 pub fn docx(body: &str) -> Vec<u8> {
+    docx_with(body, &[])
+}
+
+/// With more parts, each given as its name, root element and content.
+pub fn docx_with(body: &str, more: &[(&str, &'static str, &str)]) -> Vec<u8> {
     let part =
         |root, inner: &str| format!(r#"<w:{root} xmlns:w="{SCHEMAS}/wordprocessingml/2006/main">{inner}</w:{root}>"#);
     let numbering = r#"<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:start w:val="4"/>
         <w:numFmt w:val="decimal"/><w:lvlText w:val="%1."/></w:lvl></w:abstractNum>
         <w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>"#;
     let footnote = r#"<w:footnote w:id="2"><w:p><w:r><w:t>At low tide.</w:t></w:r></w:p></w:footnote>"#;
-    zipped(&[
+    let mut parts = vec![
         ("_rels/.rels", relationships(&[("officeDocument", "word/document.xml")])),
         (
             "word/_rels/document.xml.rels",
@@ -145,7 +150,9 @@ pub fn docx(body: &str) -> Vec<u8> {
         ("word/document.xml", part("document", &format!("<w:body>{body}</w:body>"))),
         ("word/numbering.xml", part("numbering", numbering)),
         ("word/footnotes.xml", part("footnotes", if body.contains("footnote") { footnote } else { "" })),
-    ])
+    ];
+    parts.extend(more.iter().map(|(name, root, inner)| (*name, part(root, inner))));
+    zipped(&parts)
 }
 
 /// The sheets Ports and Notes. Shared string 0 is "Cádiz"; styles 1, 2 and 3 are a date, a time and both.

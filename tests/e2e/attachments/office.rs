@@ -28,6 +28,26 @@ async fn a_word_file_keeps_its_headings_numbers_tables_and_footnotes() {
 }
 
 #[tokio::test]
+async fn a_word_files_headers_footers_and_comments_follow_its_body() {
+    let header = paragraph("", "Smith &amp; Sons") + &paragraph("", "Draft");
+    let footer = r#"<w:p><w:r><w:t>Ref</w:t><w:tab/><w:t>A</w:t><w:noBreakHyphen/><w:t>7</w:t>
+        <w:instrText>PAGE</w:instrText><w:delText>struck</w:delText></w:r>
+        <w:moveFrom><w:r><w:t>moved</w:t></w:r></w:moveFrom></w:p>"#;
+    let comment = |author| format!(r#"<w:comment w:author="{author}">{}</w:comment>"#, paragraph("", "Too low"));
+    let parts = [
+        ("word/comments.xml", "comments", &*["O&apos;Neil", ""].map(comment).concat()),
+        ("word/footer1.xml", "ftr", footer),
+        ("word/header1.xml", "hdr", &header),
+        ("word/header2.xml", "hdr", &header),
+        ("word/header3.xml", "hdr", "<w:p/>"),
+    ];
+    assert_eq!(
+        text_of(&echo_host().await, DOCX, make::docx_with(&paragraph("", "Dues"), &parts)).await,
+        "Dues\n\n[Header: Smith & Sons Draft]\n\n[Footer: Ref A-7]\n\n[Comment by O'Neil: Too low]\n\n[Comment: Too low]"
+    );
+}
+
+#[tokio::test]
 async fn a_workbook_keeps_its_sheets_columns_and_dates() {
     let ports = r#"<row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1"><f>0.1+0.2</f><v>0.30000000000000004</v></c></row>
         <row r="9"><c r="B9" s="1"><v>45351</v></c><c r="C9" s="2"><v>0.75</v></c><c r="D9" s="3"><v>45351.5</v></c></row>"#;

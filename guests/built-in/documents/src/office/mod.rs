@@ -1,6 +1,7 @@
 //! Word, Excel and PowerPoint files, and their older and open relatives.
 
 mod blocks;
+mod margins;
 mod workbook;
 
 use anydoc::{ConvertError, Format};
@@ -30,5 +31,8 @@ pub fn read(bytes: &[u8], format: Option<Format>, is_labelled: bool, text: &mut 
         _ => Verdict::Broken,
     })?;
     blocks::write(&document, text);
+    if format == Format::Docx {
+        margins::write(bytes, text).map_err(|_| Verdict::Broken)?;
+    }
     Ok(())
 }
