@@ -15,7 +15,11 @@ help: ## List these commands
 build: guests ## Build target/release/helix-wasm-host, and the example and test guests as target/guests/NAME.wasm
 	cargo build --release --locked
 
-run: build ## Serve the examples on loopback, with the playground; no key is needed
+# Named beside the built-in guests, the two examples get the same features, and so share their build of the SDK.
+run: wasm-target ## Serve the examples on loopback, with the playground; no key is needed
+	cargo build --release --locked
+	cd guests && cargo build --release -p agent -p documents -p echo -p form $(GUEST_FLAGS)
+	@mkdir -p target/guests && cp $(addprefix target/wasm/wasm32-wasip2/release/,echo.wasm form.wasm) target/guests
 	$(BINARY) serve --config examples/helix.yaml --playground
 
 test: guests ## Run the tests that need only Rust
