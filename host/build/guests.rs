@@ -8,7 +8,7 @@ const TARGET: &str = "wasm32-wasip2";
 const GUESTS: [&str; 2] = ["agent", "documents"];
 
 pub fn build(root: &Path, target_dir: &Path, out_dir: &Path) {
-    for source in ["wit", "a2ui/src", "guests/sdk", "guests/built-in", "guests/Cargo.toml", "guests/Cargo.lock"] {
+    for source in ["wit", "a2ui", "guests/sdk", "guests/built-in", "guests/Cargo.toml", "guests/Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     if !has_wasm_target() {
