@@ -70,8 +70,7 @@ pub fn new(NewArgs { folder, lang }: NewArgs) -> anyhow::Result<()> {
         }
     }
     eprintln!(
-        "Made {folder}; the pipeline is in {source}. Next:\n  cd {folder}\n  \
-         helix-wasm-host build\n  helix-wasm-host serve",
+        "Made {folder}; the pipeline is in {source}. Next:\n  cd {folder}\n  helix-wasm-host dev",
         folder = folder.display()
     );
     Ok(())
