@@ -62,7 +62,10 @@ impl PropertyValue for Vec<Tab> {
     const SHAPE: Shape = Shape::Tabs;
 
     fn into_json(self, name: &str, parent: &mut Node) -> Value {
-        let tab = |(index, Tab(title, content))| json!({"title": title.0, "child": content.into_json(&format!("{name}/{index}/child"), parent)});
+        let tab = |(index, Tab(title, content))| {
+            let child = content.into_json(&format!("{name}/{index}/child"), parent);
+            json!({"title": title.0, "child": child})
+        };
         self.into_iter().enumerate().map(tab).collect()
     }
 }
