@@ -43,11 +43,12 @@ async fn run(exchange: Exchange, out: &Output) -> helix::Result<()> {
             out.text(format!("{} {} {part}", copy.name.unwrap(), copy.size)).await
         }
         "impatient" => {
-            let mut reply = model::stream(&model::Request::conversation());
+            let (mut reply, mut read) = (model::stream(&model::Request::conversation()), 0);
             loop {
                 match or_give_up(reply.next()).await.transpose()? {
-                    Some(Some(chunk)) => out.send(chunk).await?,
+                    Some(Some(chunk)) => read += out.send(chunk).await.map(|()| 1)?,
                     Some(None) => return Ok(()),
+                    None if read > 150 => return out.relay(reply).await,
                     None => {}
                 }
             }

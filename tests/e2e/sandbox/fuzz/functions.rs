@@ -136,6 +136,6 @@ workflows:
     let file = tempfile::NamedTempFile::new().unwrap();
     fuzz(yaml, |yaml| {
         std::fs::write(&file, yaml).unwrap();
-        Config::read(file.path()).is_ok()
+        helix_wasm_host::settings::read::<Config>(file.path()).is_ok()
     });
 }
