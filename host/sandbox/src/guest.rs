@@ -92,7 +92,7 @@ impl Guest {
                 let account = sandbox.capacity.account(&profile.name);
                 let slots = sandbox.capacity.take_slots(guest.0.slots, &scope, &profile.name, &account).await?;
                 let store = GuestState::store(sandbox, profile.clone(), exchange, writer.clone(), account.clone());
-                let call = call(guest.clone(), store);
+                let call = Box::pin(call(guest.clone(), store));
                 let (name, scope) = (profile.clone(), scope.clone());
                 let explained = async move {
                     // Held here, so that they are free no sooner than the store that `call` owns.
@@ -104,7 +104,8 @@ impl Guest {
             let end = end.await;
             writer.lock().close(end);
         };
-        AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
+        // Boxed, since a task's memory lasts as long as its handle, and that outlives the guest in a relay.
+        AbortOnDropHandle::new(tokio::spawn(Box::pin(task.in_current_span())))
     }
 }
 
