@@ -74,6 +74,18 @@ class Host:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0]) * KIB
 
+    def guest_memory(self) -> int:
+        """What is resident of guests' linear memories. Each runs from a guard to gigabytes of reserved space."""
+        smaps = Path(f"/proc/{self.pid}/smaps").read_text()
+        total = since_guard = 0
+        for access, size, resident in re.findall(r"(?ms)^\w+-\w+ (\S+).*?^Size: +(\d+).*?^Rss: +(\d+)", smaps):
+            if access != "---p":
+                since_guard += int(resident)
+                continue
+            total += since_guard if int(size) * KIB > 3 << 30 else 0
+            since_guard = 0
+        return total * KIB
+
     def forget_peak(self) -> int:
         """Gives the memory now, from which `VmHWM` starts afresh."""
         Path(f"/proc/{self.pid}/clear_refs").write_text("5")

@@ -3,9 +3,12 @@
 //! One thread looks them all over a few times a second, so that no request or write sets a timer.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
+use helix_exchange::pipe::WINDOW;
 use parking_lot::Mutex;
 use tokio::task::AbortHandle;
 
@@ -62,6 +65,8 @@ struct State {
 pub struct Connection {
     timeouts: Timeouts,
     state: Mutex<State>,
+    /// Bytes of a body that hyper has taken since its buffer was last empty.
+    unwritten: AtomicUsize,
     task: OnceLock<AbortHandle>,
 }
 
@@ -85,7 +90,8 @@ impl Registration {
     pub fn new(timeouts: Timeouts) -> Registration {
         let now = Instant::now();
         let state = Mutex::new(State { phase: Phase::Idle, since: now, stalled: None, last_request: now });
-        let connection = Arc::new(Connection { timeouts, state, task: OnceLock::new() });
+        let connection =
+            Arc::new(Connection { timeouts, state, unwritten: AtomicUsize::new(0), task: OnceLock::new() });
         OPEN.lock().insert(Arc::as_ptr(&connection).addr(), connection.clone());
         Registration(connection)
     }
@@ -126,8 +132,17 @@ impl Connection {
         }
     }
 
-    pub fn is_stalled(&self) -> bool {
-        self.state.lock().stalled.is_some()
+    /// Whether hyper holds enough of the response. It would otherwise fill its whole buffer for a stalled client.
+    pub fn is_backed_up(&self) -> bool {
+        self.unwritten.load(Relaxed) >= WINDOW
+    }
+
+    pub fn note_buffered(&self, bytes: usize) {
+        self.unwritten.fetch_add(bytes, Relaxed);
+    }
+
+    pub fn note_flushed(&self) {
+        self.unwritten.store(0, Relaxed);
     }
 
     fn is_overdue(&self, now: Instant) -> bool {

@@ -26,7 +26,7 @@ use crate::protocol;
 
 /// Room for a burst of reconnects. The kernel lowers it to `somaxconn`.
 const BACKLOG: u32 = 8192;
-/// Bounds a request's head, such as an A2UI `message`, and what is queued for a stalled reader.
+/// Bounds a request's head, such as an A2UI `message`.
 const MAX_BUFFER_BYTES: usize = 128 << 10;
 /// What the kernel may hold unsent. It would otherwise take megabytes for a client that reads nothing.
 #[cfg(target_os = "linux")]

@@ -1,6 +1,6 @@
 //! A client's socket and a response's body, each telling the connection's record how things stand.
 
-use std::io::{self};
+use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
@@ -24,18 +24,6 @@ impl Socket {
     pub fn new(stream: TcpStream, registration: Registration) -> Socket {
         Socket { stream, registration, is_stalled: false, is_closing: false }
     }
-
-    fn note_write<T>(&mut self, context: &Context<'_>, write: Poll<T>) -> Poll<T> {
-        if write.is_pending() != self.is_stalled {
-            self.is_stalled = write.is_pending();
-            self.registration.0.note_stalled(self.is_stalled);
-            if !self.is_stalled {
-                // For the body, which waits meanwhile.
-                context.waker().wake_by_ref();
-            }
-        }
-        write
-    }
 }
 
 impl AsyncRead for Socket {
@@ -49,10 +37,21 @@ impl AsyncRead for Socket {
 impl AsyncWrite for Socket {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         let write = Pin::new(&mut self.stream).poll_write(context, bytes);
-        self.note_write(context, write)
+        if write.is_pending() != self.is_stalled {
+            self.is_stalled = write.is_pending();
+            self.registration.0.note_stalled(self.is_stalled);
+        }
+        write
     }
 
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+    /// Hyper calls this once it has written all that it holds.
+    fn poll_flush(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let connection = &self.registration.0;
+        if connection.is_backed_up() {
+            // For the body, which is waiting.
+            context.waker().wake_by_ref();
+        }
+        connection.note_flushed();
         Poll::Ready(Ok(()))
     }
 
@@ -95,11 +94,12 @@ impl http_body::Body for ResponseBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
-        // Hyper would otherwise fill its whole buffer for a client that takes nothing.
-        if self.connection.is_stalled() {
+        if self.connection.is_backed_up() {
             return Poll::Pending;
         }
-        Pin::new(&mut self.body).poll_frame(context)
+        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        self.connection.note_buffered(frame.iter().flatten().filter_map(Frame::data_ref).map(Bytes::len).sum());
+        Poll::Ready(frame)
     }
 
     fn is_end_stream(&self) -> bool {

@@ -129,7 +129,9 @@ async fn a_hundred_deploys_and_rollbacks_under_load_fail_no_request_and_leak_not
     let held = || {
         let status = process("status");
         let kib = status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap();
-        (kib.parse::<usize>().unwrap(), process("maps").matches(".cwasm").count())
+        // The live version's data is mapped too, once for each slot that it has happened to use.
+        let code = process("maps").lines().filter(|line| line.contains("r-xp") && line.contains(".cwasm")).count();
+        (kib.parse::<usize>().unwrap(), code)
     };
     let (is_done, answered, pink) = (Cell::new(false), Cell::new(0), bytes::Bytes::from(stamped("pink")));
     let load = async || {
@@ -163,5 +165,5 @@ async fn a_hundred_deploys_and_rollbacks_under_load_fail_no_request_and_leak_not
     assert!(answered.get() > 200);
     // Keeping the bytes of each of the 200 versions loaded would take more than twice this.
     assert!(kib < kib_before + 100 * pink.len() / 1024, "{kib_before} KiB grew to {kib}");
-    eventually("old code to be unmapped", async || held().1 <= mappings_before).await;
+    eventually("old code to be unmapped", async || held().1 == 1).await;
 }

@@ -34,8 +34,8 @@ async fn one_pipeline_gets_most_of_the_slots_and_never_all() {
 
 #[tokio::test]
 async fn a_composed_guest_takes_a_slot_for_each_stack_that_it_could_hold() {
-    // Sections can be joined end to end. This adds an inner component with a Rust guest's memory and tables.
-    let inner = "(core module $m (memory 1) (table 1 funcref) (table 1 funcref)) (core instance (instantiate $m))";
+    // Sections can be joined end to end. This adds an inner component with as many tables as a Rust guest.
+    let inner = format!("(core module $m (table 1 funcref)) {}", "(core instance (instantiate $m))".repeat(2));
     let added = wat::parse_str(format!("(component (component {inner}) (instance (instantiate 0)))")).unwrap();
     let host = serving(&[&built("misbehave"), &added[8..]].concat(), "").start().await;
     let held = under_way(&host, "sleep").await;
