@@ -98,7 +98,7 @@ fn serve(stream: TcpStream, peer: IpAddr, router: Arc<ArcSwap<Router>>, has_room
             if !has_room || (may_be_unread && response.status().as_u16() >= 400) {
                 response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
             }
-            Ok::<_, Infallible>(response.map(|body| ResponseBody { body, connection }))
+            Ok::<_, Infallible>(response.map(|body| ResponseBody::new(body, connection)))
         };
         // Boxed, so that a connection holds a request's state only until its response begins.
         respond.boxed()

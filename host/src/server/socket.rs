@@ -13,6 +13,9 @@ use tokio::net::TcpStream;
 
 use super::connections::{Connection, Phase, Registration};
 
+/// Hyper copies a frame into a buffer that it keeps for as long as the connection lives.
+const MAX_FRAME_BYTES: usize = 64 << 10;
+
 pub struct Socket {
     stream: TcpStream,
     registration: Registration,
@@ -76,8 +79,16 @@ impl AsyncWrite for Socket {
 
 /// Its connection is idle once it is dropped.
 pub struct ResponseBody {
-    pub body: Body,
-    pub connection: Arc<Connection>,
+    body: Body,
+    /// What is left of a long frame.
+    rest: Bytes,
+    connection: Arc<Connection>,
+}
+
+impl ResponseBody {
+    pub fn new(body: Body, connection: Arc<Connection>) -> Self {
+        ResponseBody { body, rest: Bytes::new(), connection }
+    }
 }
 
 impl Drop for ResponseBody {
@@ -97,16 +108,20 @@ impl http_body::Body for ResponseBody {
         if self.connection.is_backed_up() {
             return Poll::Pending;
         }
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
-        self.connection.note_buffered(frame.iter().flatten().filter_map(Frame::data_ref).map(Bytes::len).sum());
-        Poll::Ready(frame)
+        if self.rest.is_empty() {
+            let Some(frame) = ready!(Pin::new(&mut self.body).poll_frame(context)?) else { return Poll::Ready(None) };
+            self.rest = frame.into_data().unwrap_or_default();
+        }
+        let length = self.rest.len().min(MAX_FRAME_BYTES);
+        self.connection.note_buffered(length);
+        Poll::Ready(Some(Ok(Frame::data(self.rest.split_to(length)))))
     }
 
     fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
+        self.rest.is_empty() && self.body.is_end_stream()
     }
 
     fn size_hint(&self) -> SizeHint {
-        self.body.size_hint()
+        self.body.size_hint() + SizeHint::with_exact(self.rest.len() as u64)
     }
 }
