@@ -88,21 +88,24 @@ impl Capacity {
         account: &Arc<Account>,
     ) -> Result<Slots, Failure> {
         let reserved = scope.reserved_slot.lock().take();
-        let permit = match reserved.filter(|_| count == 1) {
+        let is_admitted = reserved.is_some() && count == 1;
+        let mut permit = match reserved {
             Some(reserved) => reserved,
-            None => self.wait_for_slots(count, name, account).await?,
+            None => {
+                let wait = tokio::time::timeout(NESTED_WAIT, self.slots.clone().acquire_owned());
+                Box::pin(wait).await.ok().and_then(Result::ok).ok_or_else(full)?
+            }
         };
+        if !is_admitted {
+            // Waiting for several would hold up all who need one.
+            permit.merge(self.slots.clone().try_acquire_many_owned(count - 1).map_err(|_| full())?);
+            check_share(name, account, self.slots.available_permits() + 1)?;
+            if self.memory_in_use() > self.memory {
+                return Err(full());
+            }
+        }
         account.slots.fetch_add(permit.num_permits(), Relaxed);
         Ok(Slots { permit, account: account.clone() })
-    }
-
-    async fn wait_for_slots(&self, count: u32, name: &str, account: &Account) -> Result<OwnedSemaphorePermit, Failure> {
-        let wait = tokio::time::timeout(NESTED_WAIT, self.slots.clone().acquire_owned());
-        let mut permit = Box::pin(wait).await.ok().and_then(Result::ok).ok_or_else(full)?;
-        // Waiting for several would hold up all who need one.
-        permit.merge(self.slots.clone().try_acquire_many_owned(count - 1).map_err(|_| full())?);
-        check_share(name, account, self.slots.available_permits() + 1)?;
-        if self.memory_in_use() > self.memory { Err(full()) } else { Ok(permit) }
     }
 
     pub(crate) fn account(&self, pipeline: &str) -> Arc<Account> {

@@ -75,7 +75,11 @@ impl Sandbox {
     /// Compiles a component, or finds it compiled, and checks it against the `pipeline` world.
     pub async fn load(self: &Arc<Self>, wasm: &[u8]) -> Result<Guest, LoadError> {
         let component = self.cache.component(wasm).await?;
-        Guest::new(self.clone(), &component, composition::slots_needed(wasm))
+        let slots = composition::slots_needed(wasm);
+        if slots as usize > self.capacity.slots() {
+            return Err(LoadError::Host(format!("it is composed, and needs {slots} slots (`limits.instances`)")));
+        }
+        Guest::new(self.clone(), &component, slots)
     }
 
     pub fn capacity(&self) -> &Capacity {

@@ -37,7 +37,9 @@ async fn a_composed_guest_takes_a_slot_for_each_stack_that_it_could_hold() {
     // Sections can be joined end to end. This adds an inner component with as many tables as a Rust guest.
     let inner = format!("(core module $m (table 1 funcref)) {}", "(core instance (instantiate $m))".repeat(2));
     let added = wat::parse_str(format!("(component (component {inner}) (instance (instantiate 0)))")).unwrap();
-    let host = serving(&[&built("misbehave"), &added[8..]].concat(), "").start().await;
+    let setup = || serving(&[&built("misbehave"), &added[8..]].concat(), "");
+    assert!(setup().and("limits: { instances: 1 }").mistake().await.contains("needs 2 slots"));
+    let host = setup().start().await;
     let held = under_way(&host, "sleep").await;
     assert_eq!(metric(&host, "helix_slots_active").await, 2.0);
     drop(held);
