@@ -130,9 +130,7 @@ impl Run {
         if let Some((turn, scope)) = begun {
             ending.usage = scope.usage();
             scope.reserved_slot.lock().take();
-            let interrupts =
-                if let Outcome::Interrupted(open) = &ending.outcome { Some(open.as_slice()) } else { None };
-            if let Err(failure) = turn.commit(messages, scope.take_screening(), state.as_ref(), interrupts).await {
+            if let Err(failure) = turn.commit(messages, scope.take_screening(), state.as_ref(), &ending.outcome).await {
                 ending.outcome = Outcome::Failed(failure);
             }
         }

@@ -4,7 +4,9 @@ use std::sync::{Arc, Once};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use helix_exchange::{Caller, Failure, Interrupt, Message, Role, ScratchSession, Screening, Session, names, new_id};
+use helix_exchange::{
+    Caller, Failure, Interrupt, Message, Outcome, Role, ScratchSession, Screening, Session, names, new_id,
+};
 use serde_json::Value;
 
 use super::merge::{Merged, merge, merge_unseen};
@@ -123,6 +125,8 @@ pub struct Turn {
     change: Change,
     /// The last user message, which steps screen.
     prompt: Option<Arc<Message>>,
+    /// An earlier run ended before its steps had passed that message.
+    was_withheld: bool,
     stored_state: Option<String>,
     stored_interrupts: Option<String>,
 }
@@ -150,6 +154,7 @@ pub async fn begin(
         }
         merge_unseen(&stored, sent)
     };
+    let was_withheld = last_prompt(&transcript).is_some_and(|prompt| prompt.screening.is_unfinished);
     if let Some(prompt) = transcript.last_mut().filter(|last| !last.screening.is_empty() && !request.carries_on()) {
         // It is being answered afresh.
         Arc::make_mut(prompt).screening = Screening::default();
@@ -175,11 +180,16 @@ pub async fn begin(
             agent: request.agent.to_string(),
             ..Change::default()
         },
-        prompt: transcript.iter().rfind(|it| it.role == Role::User).filter(|_| refused_click.is_none()).cloned(),
+        prompt: last_prompt(&transcript).filter(|_| refused_click.is_none()).cloned(),
+        was_withheld,
         stored_state: records.remove(SHARED_STATE),
         stored_interrupts: records.remove(INTERRUPTS),
     };
     Ok((turn, Beginning { transcript, session_state, refused_click }))
+}
+
+fn last_prompt(transcript: &[Arc<Message>]) -> Option<&Arc<Message>> {
+    transcript.iter().rfind(|message| message.role == Role::User)
 }
 
 fn title_of(message: &Message) -> String {
@@ -194,11 +204,13 @@ impl Turn {
         answer: Vec<Message>,
         screening: Screening,
         state: Option<&Value>,
-        interrupts: Option<&[Interrupt]>,
+        outcome: &Outcome,
     ) -> Result<(), Failure> {
-        let Turn { access, mut change, prompt, stored_state, stored_interrupts } = self;
+        let Turn { access, mut change, prompt, was_withheld, stored_state, stored_interrupts } = self;
         let Some(store) = &access.store else { return Ok(()) };
-        if let Some(prompt) = prompt.filter(|_| !screening.is_empty()) {
+        // A run that failed may not have reached the steps at all.
+        let has_passed = was_withheld && matches!(outcome, Outcome::Success(_) | Outcome::Interrupted(_));
+        if let Some(prompt) = prompt.filter(|_| has_passed || !screening.is_empty()) {
             let rewritten = Arc::new(Message { screening, ..Message::clone(&prompt) });
             match change.messages.iter_mut().rfind(|message| message.id == prompt.id) {
                 Some(added) => *added = rewritten,
@@ -210,7 +222,7 @@ impl Turn {
             let is_empty = state.as_object().is_some_and(|fields| fields.is_empty());
             set_if_changed(&mut change, SHARED_STATE, stored_state, (!is_empty).then(|| state.to_string()));
         }
-        let interrupts = interrupts.and_then(|open| serde_json::to_string(open).ok());
+        let interrupts = if let Outcome::Interrupted(open) = outcome { serde_json::to_string(open).ok() } else { None };
         set_if_changed(&mut change, INTERRUPTS, stored_interrupts, interrupts);
         store.commit(&access.key, change).await
     }

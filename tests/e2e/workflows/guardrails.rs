@@ -145,3 +145,19 @@ async fn a_message_that_was_left_paused_before_its_guardrail_is_withheld() {
     host.run(&run_input(&thread, &[user("u2", "never mind")])).await.text();
     assert_never_saw_the_secret(&model);
 }
+
+#[tokio::test]
+async fn a_withheld_message_is_shown_once_a_second_try_has_passed_it() {
+    let model = ScriptedModel::saying(&["ok"]).await;
+    let screen =
+        "choice: [{ when: \"header('HelixAGUIRunID') == 'failing'\", steps: [transform: { starlang: int(payload) }] }]";
+    let host = with_steps(&format!("[{screen}, target: 'agent://helper']")).model(&model).start().await;
+    let thread = new_thread();
+    let mut failing = run_input(&thread, &[user("u1", "one")]);
+    failing["runId"] = "failing".into();
+    host.run(&failing).await.error();
+    for (id, text) in [("u1", "one"), ("u2", "two")] {
+        host.run(&run_input(&thread, &[user(id, text)])).await.text();
+    }
+    assert_eq!(model.last_messages(), ["user: one", "assistant: ok", "user: two"]);
+}
