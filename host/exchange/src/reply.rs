@@ -12,11 +12,16 @@ use tracing::Instrument;
 use crate::pipe::{Reader, WINDOW, pipe};
 use crate::{Chunk, Failure, Sink, Turn};
 
+/// A guest may read its calls in any order, and one that waited unread could be holding the last worker
+/// of a queue that another needs. This is room for a long answer.
+const UNREAD_WINDOW: usize = 1 << 20;
+
 type Task = Arc<AbortOnDropHandle<()>>;
 
 /// Dropping it cancels the call, unless a [`PendingTurn`] still wants the result.
 pub struct Reply {
     chunks: Reader<Chunk>,
+    window_once_read: usize,
     _task: Task,
 }
 
@@ -25,7 +30,7 @@ impl Reply {
     pub fn spawn(
         produce: impl for<'a> FnOnce(&'a mut dyn Sink) -> BoxFuture<'a, Result<(), Failure>> + Send + 'static,
     ) -> Reply {
-        Reply::with_window(WINDOW, produce)
+        Reply::with_windows(UNREAD_WINDOW, WINDOW, produce)
     }
 
     /// Starts a model call. Until the reply is relayed nothing holds the call back, since a guest
@@ -34,7 +39,7 @@ impl Reply {
         produce: impl for<'a> FnOnce(&'a mut dyn Sink) -> BoxFuture<'a, Result<Turn, Failure>> + Send + 'static,
     ) -> (Reply, PendingTurn) {
         let (resolve, turn) = oneshot::channel();
-        let reply = Reply::with_window(usize::MAX, |out| {
+        let reply = Reply::with_windows(usize::MAX, usize::MAX, |out| {
             Box::pin(async move {
                 let turn = produce(out).await;
                 let end = turn.as_ref().map(|_| ()).map_err(Failure::clone);
@@ -54,8 +59,9 @@ impl Reply {
         Reply::spawn_turn(|_| Box::pin(async { Err(failure) }))
     }
 
-    fn with_window(
+    fn with_windows(
         window: usize,
+        window_once_read: usize,
         produce: impl for<'a> FnOnce(&'a mut dyn Sink) -> BoxFuture<'a, Result<(), Failure>> + Send + 'static,
     ) -> Reply {
         let (mut writer, chunks) = pipe(window);
@@ -63,18 +69,23 @@ impl Reply {
             let end = produce(&mut writer).await;
             writer.close(end);
         };
-        Reply { chunks, _task: Arc::new(AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))) }
+        Reply {
+            chunks,
+            window_once_read,
+            _task: Arc::new(AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))),
+        }
     }
 
     /// The next batch; after the last one None, or the call's failure.
     pub async fn read(&self) -> Result<Option<Vec<Chunk>>, Failure> {
+        self.chunks.set_window(self.window_once_read);
         self.chunks.read().await
     }
 
     /// Copies the rest of the reply into `out`, at the pace of its reader.
     pub async fn relay(&self, out: &mut dyn Sink) -> Result<(), Failure> {
         self.chunks.set_window(WINDOW);
-        while let Some(batch) = self.read().await? {
+        while let Some(batch) = self.chunks.read().await? {
             batch.into_iter().try_for_each(|chunk| out.push(chunk))?;
             out.flush().await;
             self.chunks.set_shortcut(out.shortcut());

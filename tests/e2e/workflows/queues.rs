@@ -46,3 +46,18 @@ async fn a_call_that_does_not_wait_outlives_its_run() {
     host.wait_for_log(r#"done "ab""#).await;
     assert_eq!(model.last_messages(), ["user: hi"]);
 }
+
+#[tokio::test]
+async fn a_reply_that_is_not_read_yet_keeps_no_worker_from_the_one_that_is() {
+    let model = ScriptedModel::saying(&["token"; 5000]).await;
+    let yaml = "
+limits: { deadline: 1m }
+agents: [{ id: helper, model: { provider: openai, model: m } }]
+pipelines: [{ id: caller, source: '${GUESTS}/grants.wasm', allow: { routes: ['seda://jobs'] } }]
+workflows:
+- { id: chat, trigger: { uri: 'agui://127.0.0.1:${PORT}/' }, steps: [target: 'wasm://caller'] }";
+    let host = Setup::new(yaml).and(QUEUE).model(&model).start().await;
+    for first in 0..2 {
+        assert_eq!(host.say(&format!(r#"{{"twice": ["seda://jobs", {first}]}}"#)).await.text(), "[25000,25000]");
+    }
+}

@@ -10,6 +10,8 @@ use serde::Deserialize;
 enum Call {
     Model(String),
     Route(String),
+    /// Calls the route twice, waits for the reply with this index and then the other, and gives their lengths.
+    Twice(String, usize),
     Tool(String),
     Http(Http),
     /// Sends `up` bytes, and says how many came back.
@@ -48,6 +50,10 @@ async fn run(exchange: Exchange, out: &Output) -> helix::Result<()> {
     match serde_json::from_str(&exchange.text())? {
         Call::Model(name) => out.relay(model::stream(&model::Request::prompt("hi").model(name))).await,
         Call::Route(target) => out.relay(routes::call(&routes::Request::new(target, "routed"))).await,
+        Call::Twice(target, first) => {
+            let mut replies = Vec::from_iter((0..2).map(|_| routes::call(&routes::Request::new(&target, "routed"))));
+            out.json(&[replies.remove(first).text().await?.len(), replies.remove(0).text().await?.len()]).await
+        }
         Call::Tool(name) => {
             let offered: Vec<_> = tools::available().await?.into_iter().map(|tool| tool.name).collect();
             out.json(&offered).await?;
