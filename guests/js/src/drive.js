@@ -8,7 +8,7 @@ import { CHUNK, TEXT } from "./wire.js";
 /** At three bytes each, few enough UTF-16 units to fit the host's 1 MiB a chunk. */
 const MAX_CHUNK_CHARACTERS = 256 * 1024;
 /** A pipeline waits once this much is queued, so that a slow client pins little memory. */
-const BATCH_CHARACTERS = 64 * 1024;
+const BATCH_CHARACTERS = 16 * 1024;
 /** What a chunk weighs besides its text, so that empty ones fill a batch too. */
 const CHUNK_WEIGHT = 64;
 /** Nothing tells that a generator has begun to wait. One that is still busy yields within this many microtasks. */

@@ -19,7 +19,7 @@ Generator = Callable[[Exchange], Output]
 #: At four bytes each, the most that is sure to fit the host's 1 MiB a chunk.
 MAX_CHUNK_CHARACTERS = 256 * 1024
 #: A pipeline waits once this much is queued, so that a slow client pins little memory.
-BATCH_CHARACTERS = 64 * 1024
+BATCH_CHARACTERS = 16 * 1024
 #: What a chunk weighs besides its text, so that empty ones fill a batch too.
 CHUNK_WEIGHT = 64
 

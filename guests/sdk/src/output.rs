@@ -99,7 +99,8 @@ impl Output {
     }
 
     /// Has the host put the rest of a reply here, which costs far less than reading and sending it. Returns without
-    /// waiting for the reply, and the pipeline may end meanwhile. If the reply fails, so does the run.
+    /// waiting for the reply, and the pipeline may end meanwhile; only a `next` that was given up is waited for.
+    /// If the reply fails, so does the run.
     pub async fn relay(&self, mut reply: Reply) -> Result<()> {
         reply.finish_reading().await;
         while let Some(chunk) = reply.next_received()? {
