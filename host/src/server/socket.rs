@@ -125,3 +125,27 @@ impl http_body::Body for ResponseBody {
         self.body.size_hint() + SizeHint::with_exact(self.rest.len() as u64)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+    use http_body::Body as _;
+    use http_body_util::BodyExt;
+
+    use super::*;
+    use crate::settings::HostLimits;
+
+    #[test]
+    fn a_large_body_goes_to_hyper_one_piece_for_each_flush() {
+        let connection = Registration::new((&HostLimits::default()).into()).0.clone();
+        let mut body = ResponseBody::new(vec![0; 3 * MAX_FRAME_BYTES].into(), connection.clone());
+        for pieces_left in (0..3).rev() {
+            let piece = body.frame().now_or_never().unwrap().unwrap().unwrap().into_data().unwrap();
+            assert_eq!(piece.len(), MAX_FRAME_BYTES);
+            assert_eq!(body.size_hint().exact(), Some(pieces_left * MAX_FRAME_BYTES as u64));
+            assert_eq!(body.is_end_stream(), pieces_left == 0);
+            assert!(body.frame().now_or_never().is_none());
+            connection.note_flushed();
+        }
+    }
+}
