@@ -73,6 +73,8 @@ def compare_memory(names: list[str], model: str) -> None:
     rows = []
     for name in names:
         start, streams = SERVERS[name]
+        # The model and the kernel are still closing the last server's streams.
+        time.sleep(3)
         with start(model) as server:
             loads.first_answer(server)
             first_answer_ms, idle_mib = (time.perf_counter() - server.started) * 1000, server.memory_kib() / 1024
