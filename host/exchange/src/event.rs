@@ -42,7 +42,7 @@ pub enum Event {
 pub struct Drawn {
     /// As the pipeline gave it.
     pub drawing: Drawing,
-    /// Each chat card that it made or changed, whole, with the id of its activity message.
+    /// Each chat card that it made or changed, whole, with the id of its activity message. Only chats get these.
     pub cards: Vec<(String, Card)>,
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Their serde form is the stored form: a change to it needs a store migration.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -171,7 +173,7 @@ pub struct ToolResult {
 pub struct Card {
     pub surface_id: String,
     /// The A2UI v0.9 messages that draw it from nothing.
-    pub operations: Vec<Value>,
+    pub operations: Arc<[Value]>,
 }
 
 /// What the steps before the answer made of a user message.

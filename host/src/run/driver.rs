@@ -51,7 +51,7 @@ impl Run {
     /// `async fn`, which would keep room for its arguments twice.
     pub fn drive(mut self, start: Box<Start>, mut record: RunRecord) -> impl Future<Output = ()> {
         let (live, settings) = (self.live.clone(), self.settings.clone());
-        let framer = Framer::new(live.clone(), settings.limits.output.as_u64(), start.request.state.clone());
+        let framer = Framer::new(live.clone(), settings.limits.output.as_u64(), &start.request);
         let mut framer = Arc::new(Mutex::new(framer));
         let Start { caller, request, .. } = &*start;
         record.note_request(caller.as_ref(), &request.messages, request.action.as_ref().map(Action::body));

@@ -6,11 +6,12 @@ use std::task::{Context, Poll};
 
 use helix_exchange::pipe::{WINDOW, weigh_json};
 use helix_exchange::{
-    Budget, Chunk, Code, Drawing, Drawn, Event, Failure, Interrupt, Message, Outcome, Part, Role, Sink, ToolCall,
+    Budget, Card, Chunk, Code, Drawing, Drawn, Event, Failure, Interrupt, Message, Outcome, Part, Role, Sink, ToolCall,
     ToolResult, apply_patch, new_id,
 };
 use serde_json::{Value, json};
 
+use super::RunRequest;
 use super::live::LiveRun;
 use crate::surface::Cards;
 
@@ -26,6 +27,7 @@ pub struct Framer {
     /// The role of the last message, while it is still taking text.
     open: Option<Role>,
     state: Option<Value>,
+    takes_cards: bool,
     /// Boxed, since a plain answer needs none of it.
     rest: Option<Box<Rest>>,
     /// The earlier messages that hold calls or cards.
@@ -68,14 +70,15 @@ fn check_room(open: usize, what: &str) -> Result<(), Failure> {
 }
 
 impl Framer {
-    pub fn new(live: Arc<LiveRun>, output_bytes: u64, state: Option<Value>) -> Self {
+    pub fn new(live: Arc<LiveRun>, output_bytes: u64, request: &RunRequest) -> Self {
         Framer {
             live,
             events: Vec::new(),
             output: Budget::of_output(output_bytes),
             messages: Vec::with_capacity(1),
             open: None,
-            state,
+            state: request.state.clone(),
+            takes_cards: request.takes_cards,
             rest: None,
             history: Vec::new(),
             surface_id: None,
@@ -92,6 +95,9 @@ impl Framer {
 
     /// Closes all that is open. `end` is None for a run that was cancelled.
     pub fn finish(&mut self, end: Option<Result<(), Failure>>) -> Answer {
+        let drawn = self.rest.as_mut().and_then(|rest| Some(rest.cards.as_mut()?.take_changed(&self.live.run_id)));
+        let kept = drawn.map_or(Ok(()), |cards| cards.map(|cards| self.keep_cards(&cards)));
+        let end = end.map(|end| end.and(kept));
         let Rest { calls, steps, interrupts, .. } = self.rest.take().map(|rest| *rest).unwrap_or_default();
         let outcome = match end {
             None => Outcome::Cancelled,
@@ -256,22 +262,33 @@ impl Framer {
 
     fn draw(&mut self, drawing: Drawing) -> Result<(), Failure> {
         self.close_message();
-        let Rest { cards, card_places, .. } = &mut **self.rest.get_or_insert_default();
+        let cards = &mut self.rest.get_or_insert_default().cards;
         // In a chat each answer's card has a surface of its own, so that a click finds the right one.
         let surface_id = self.surface_id.get_or_insert_with(new_id);
         let cards = cards.get_or_insert_with(|| Cards::new(&self.history, surface_id, self.clicked_surface.as_deref()));
+        if !self.takes_cards {
+            // Its cards are made once, to be stored, so that an update costs only its own size.
+            cards.apply(&drawing, &self.live.run_id);
+            self.events.push(Event::Drawn(Box::new(Drawn { drawing, cards: Vec::new() })));
+            return Ok(());
+        }
         let cards = cards.draw(&drawing, &self.live.run_id)?;
         // A small update sends its whole card again.
         self.output.spend(weigh_json(&cards) as u64)?;
-        for (id, card) in &cards {
+        self.keep_cards(&cards);
+        self.events.push(Event::Drawn(Box::new(Drawn { drawing, cards })));
+        Ok(())
+    }
+
+    fn keep_cards(&mut self, cards: &[(String, Card)]) {
+        let card_places = &mut self.rest.get_or_insert_default().card_places;
+        for (id, card) in cards {
             let place = *card_places.entry(id.clone()).or_insert_with(|| {
                 self.messages.push(Message::new(id, Role::Activity, Vec::new()));
                 self.messages.len() - 1
             });
             self.messages[place].card = Some(card.clone());
         }
-        self.events.push(Event::Drawn(Box::new(Drawn { drawing, cards })));
-        Ok(())
     }
 }
 

@@ -37,6 +37,8 @@ pub struct RunRequest {
     pub properties: BTreeMap<Cow<'static, str>, Value>,
     /// Whether the client shows A2UI surfaces.
     pub can_draw: bool,
+    /// Whether it is sent a surface's whole card at each change, as chats are.
+    pub takes_cards: bool,
     /// The version of AG-UI that the client named. Those from before 1.0 name none.
     pub protocol_version: Option<String>,
     /// Whether the run outlives a dropped connection.
@@ -62,6 +64,7 @@ impl RunRequest {
             headers: BTreeMap::from([(helix_exchange::names::STREAM.into(), "true".into())]),
             properties: BTreeMap::new(),
             can_draw: false,
+            takes_cards: true,
             protocol_version: None,
             resumable: false,
             exclusive: false,

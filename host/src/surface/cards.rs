@@ -1,9 +1,9 @@
 //! Surfaces as messages of a conversation. A chat shows them, and clicks are checked against them.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use helix_exchange::pipe::weigh_json;
 use helix_exchange::{Card, Code, Drawing, Failure, Message, OneLine, new_id};
@@ -34,7 +34,9 @@ pub struct Cards {
     earlier: Vec<Arc<Message>>,
     /// What this run has drawn on, by surface id.
     sheets: HashMap<String, Sheet>,
-    reports: usize,
+    /// The surfaces that have changed since their cards were last made.
+    changed: Vec<String>,
+    reports: Arc<AtomicUsize>,
     has_other_versions: bool,
 }
 
@@ -45,21 +47,21 @@ impl Cards {
             clicked_surface: clicked_surface.map(str::to_owned),
             earlier: history.iter().filter(|message| message.card.is_some()).cloned().collect(),
             sheets: HashMap::new(),
-            reports: 0,
+            changed: Vec::new(),
+            reports: Arc::default(),
             has_other_versions: false,
         }
     }
 
-    /// The cards that a drawing makes or changes, each with the id of its activity message. A surface
-    /// gets a new card unless this run drew it, it was the one clicked, or it is only being updated.
+    /// The cards that a drawing makes or changes.
     pub fn draw(&mut self, drawing: &Drawing, run_id: &str) -> Result<Vec<(String, Card)>, Failure> {
-        let reports = Cell::new(self.reports);
-        let report = |reason: &str| {
-            if reports.replace(reports.get() + 1) < MAX_REPORTS {
-                tracing::warn!(run = %run_id, "A renderer will not show this surface: {}", OneLine(reason));
-            }
-        };
-        let mut changed = Vec::new();
+        self.apply(drawing, run_id);
+        self.take_changed(run_id)
+    }
+
+    /// A surface gets a new card unless this run drew it, it was the one clicked, or it is only being updated.
+    pub fn apply(&mut self, drawing: &Drawing, run_id: &str) {
+        let report = &self.reporter(run_id);
         match drawing {
             Drawing::Surface(surface) => {
                 validate::mistakes(surface).iter().for_each(|mistake| report(mistake));
@@ -67,12 +69,13 @@ impl Cards {
                 let sheet = self.start(&id);
                 sheet.apply("createSurface", &json!({"surfaceId": id, "catalogId": BASIC_CATALOG}));
                 sheet.surface = defuse_images(surface.clone());
-                changed.push(id);
+                self.changed.push(id);
             }
             Drawing::Messages(messages) => {
                 // Other versions are for `a2ui://` clients alone, whose encoder judges them.
                 for message in messages.iter().filter(|message| Version::V0_9.reads(message)) {
-                    changed.extend(self.take_message(message, report).map(str::to_owned));
+                    let changed = self.take_message(message, report);
+                    self.changed.extend(changed.map(str::to_owned));
                 }
                 if !self.has_other_versions && !messages.iter().all(|message| Version::V0_9.reads(message)) {
                     self.has_other_versions = true;
@@ -80,10 +83,21 @@ impl Cards {
                 }
             }
         }
-        let mut seen = HashSet::new();
-        let cards = changed.iter().filter(|id| seen.insert(*id)).map(|id| self.finish(id, report)).collect();
-        self.reports = reports.get();
-        cards
+    }
+
+    /// Each changed card, whole, with the id of its activity message.
+    pub fn take_changed(&mut self, run_id: &str) -> Result<Vec<(String, Card)>, Failure> {
+        let (changed, mut seen, report) = (std::mem::take(&mut self.changed), HashSet::new(), &self.reporter(run_id));
+        changed.iter().filter(|id| seen.insert(*id)).map(|id| self.finish(id, report)).collect()
+    }
+
+    fn reporter<'a>(&self, run_id: &'a str) -> impl Fn(&str) + use<'a> {
+        let reports = self.reports.clone();
+        move |reason| {
+            if reports.fetch_add(1, Ordering::Relaxed) < MAX_REPORTS {
+                tracing::warn!(run = %run_id, "A renderer will not show this surface: {}", OneLine(reason));
+            }
+        }
     }
 
     /// Gives the id of the surface that the message changed.
@@ -143,7 +157,7 @@ impl Cards {
         if sheet.lacks_root() {
             report(&format!("`{id:.80}` has no component with the id `root`"));
         }
-        let card = Card { surface_id: id.to_owned(), operations: sheet.operations(id) };
+        let card = Card { surface_id: id.to_owned(), operations: sheet.operations(id).into() };
         if weigh_json(&card) > MAX_CARD_BYTES {
             let message = format!("A surface passed the limit of {} MiB.", MAX_CARD_BYTES >> 20);
             return Err(Failure::new(Code::OutputLimit, message));

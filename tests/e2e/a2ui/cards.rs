@@ -48,7 +48,7 @@ fn updates_change_the_stored_card_without_growing_it() {
     let (id, card) = (1..=100).map(|count| draw(&mut cards, &update(count))).last().unwrap();
     assert_eq!(id, history[0].id);
     assert_eq!(
-        card.operations,
+        *card.operations,
         [
             v0_9("createSurface", json!({"surfaceId": "main", "catalogId": BASIC_CATALOG})),
             v0_9("updateComponents", json!({"surfaceId": "main", "components": [root]})),

@@ -7,7 +7,7 @@ use helix_a2ui::{Surface, Text, bind};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use super::client::{ask, failure, get, open, play, say, scripted, shown};
+use super::client::{ask, failure, get, open, play, play_on_click, say, scripted, shown, v0_9};
 use crate::support::{Script, ScriptedModel, Setup, Stream, new_thread};
 
 fn agent(model: &ScriptedModel, parameters: &str) -> Setup {
@@ -86,6 +86,20 @@ async fn text_drawings_and_errors_share_the_surface() {
     ] {
         assert_eq!(shown(&play(&host, "v0.9", &steps).await), expected, "{steps}");
     }
+}
+
+#[tokio::test]
+async fn small_updates_to_a_large_surface_cost_only_their_own_size() {
+    let host = scripted().await;
+    let surface = Surface::new(Text::new(bind("/count"))).with("/ballast", "x".repeat(100_000));
+    let update = |count: u32| {
+        v0_9("updateDataModel", json!({"surfaceId": "main", "path": "/count", "value": count.to_string()}))
+    };
+    let updates = (1..=500).map(|count| json!({"a2ui": [update(count)]}));
+    let steps = std::iter::once(json!({"surface": surface})).chain(updates).collect();
+    let request = play_on_click(&host, "v0.9", &steps).header("accept", "text/event-stream");
+    let messages = open(request).await.all().await;
+    assert_eq!((shown(&messages), messages.last()), (vec!["500".to_owned()], Some(&update(500))));
 }
 
 #[tokio::test]

@@ -65,7 +65,7 @@ impl Parameters {
         let memory = if self.has_session { Memory::Session } else { Memory::None };
         let mut request = RunRequest::new(Some(self.session.clone()), None, memory);
         request.headers.insert(names::A2UI_SURFACE_ID.into(), self.surface.clone());
-        request.can_draw = true;
+        (request.can_draw, request.takes_cards) = (true, false);
         request
     }
 
