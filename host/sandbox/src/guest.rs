@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
-use wasmtime::component::Component;
 use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{Component, ResourceTableError};
 use wasmtime::{PoolConcurrencyLimitError, Store, Trap};
 
 use crate::bindings::PipelinePre;
@@ -148,6 +148,10 @@ fn explain(error: &wasmtime::Error, pipeline: &str, run: &str) -> Failure {
     tracing::warn!(%pipeline, %run, "The guest trapped: {}", helix_exchange::OneLine(&detail));
     if error.is::<PoolConcurrencyLimitError>() {
         return capacity::full();
+    }
+    // Wasmtime has a type for a full table of the host's, and only words for one of the guest's.
+    if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || detail.contains("handle limit exceeded") {
+        return Failure::new(Code::MemoryLimit, "The pipeline held too many handles at once.");
     }
     match error.downcast_ref::<Trap>() {
         Some(Trap::StackOverflow) => Failure::new(Code::GuestTrap, "The pipeline overflowed its stack."),

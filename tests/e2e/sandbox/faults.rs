@@ -38,8 +38,8 @@ async fn each_fault_ends_its_own_run_with_one_clear_error() {
 async fn what_the_host_holds_for_a_guest_is_limited() {
     let host = misbehave("").start().await;
     for (command, within, past, code, words) in [
-        ("leak handles", 4090, 4098, "guest_trap", "crashed"),
-        ("leak resources", 1024, 1026, "guest_trap", "crashed"),
+        ("leak handles", 4090, 4098, "memory_limit", "too many handles"),
+        ("leak resources", 1024, 1026, "memory_limit", "too many handles"),
         ("leak files", 16, 17, "output_limit", "16 files"),
         ("random", 65_536, 65_537, "guest_trap", "crashed"),
     ] {
