@@ -3,9 +3,9 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use helix_exchange::{Body, Chunk, Code, Exchange, NoCapabilities, RunScope};
+use helix_exchange::{Chunk, Code};
 use helix_sandbox::egress::{Clients, Grant, Grants, Resolve};
-use helix_sandbox::{Compiler, Guest, Profile, Sandbox, Settings};
+use helix_sandbox::{Guest, Profile};
 use reqwest::dns::{Addrs, Name, Resolving};
 
 use super::grants::Site;
@@ -19,36 +19,18 @@ impl Resolve for AlwaysAnswers {
     }
 }
 
-async fn grants_guest() -> Guest {
-    let program = env!("CARGO_BIN_EXE_helix-wasm-host").into();
-    let sandbox = Sandbox::new(Settings {
-        instances: 4,
-        memory: 256 << 20,
-        compiler: Compiler { program, argument: helix_wasm_host::app::COMPILE_COMMAND },
-        cache_dir: concat!(env!("CARGO_TARGET_TMPDIR"), "/compiled").into(),
-    });
-    sandbox.unwrap().load(&std::fs::read(guests().join("grants.wasm")).unwrap()).await.unwrap()
-}
-
 async fn fetch(guest: &Guest, clients: &Arc<Clients>, url: &str, private: bool) -> Result<(), Code> {
     let origin = url::Url::parse(url).unwrap().origin();
     let grant = Grant { origin, private, headers: Default::default(), forward_token: false };
-    let profile = Arc::new(Profile {
-        name: "wasm://grants".into(),
-        config: "{}".into(),
-        memory: 64 << 20,
-        cpu: PATIENCE,
-        capabilities: Arc::new(NoCapabilities),
-        egress: Grants { origins: vec![grant], clients: clients.clone() },
-    });
-    let body = Body::Text(serde_json::json!({ "http": { "url": url } }).to_string());
-    let exchange = Exchange::new(body, Arc::new(RunScope::new("run".into(), 1, 0, 1 << 20)));
+    let egress = Grants { origins: vec![grant], clients: clients.clone() };
+    let profile = Arc::new(Profile { egress, ..embedded::profile() });
+    let exchange = embedded::exchange(serde_json::json!({ "http": { "url": url } }).to_string());
     guest.run(&profile, exchange, &mut Vec::<Chunk>::new()).await.map_err(|failure| failure.code)
 }
 
 #[tokio::test]
 async fn a_name_leads_to_a_private_address_only_if_its_grant_says_so() {
-    let (guest, site) = (grants_guest().await, Site::start().await);
+    let ((_, guest), site) = (embedded::load("grants").await, Site::start().await);
     let address: SocketAddr = site.origin.trim_start_matches("http://").parse().unwrap();
     let url = format!("http://api.test:{}", address.port());
     let clients = Arc::new(Clients::with_resolver(Arc::new(AlwaysAnswers(address))));

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use helix_sandbox::{Compiler, Sandbox, Settings};
+use helix_sandbox::Compiler;
 use helix_wasm_host::app::COMPILE_COMMAND;
 
 use super::{built, serving};
@@ -69,7 +69,7 @@ async fn a_cached_file_that_was_cut_short_is_compiled_again() {
 #[ignore = "needs the right to make a mount namespace: make test-all"]
 async fn the_cache_may_be_on_a_noexec_mount() {
     let script = "mkdir cache && mount -t tmpfs -o noexec,mode=700 none cache && exec \"$0\" serve";
-    let unshare = ["--map-root-user", "--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_helix-wasm-host")];
+    let unshare = ["--map-root-user", "--mount", "sh", "-c", script, BINARY];
     let host = with_own_cache().program("unshare".as_ref()).start_with(&unshare).await;
     assert_eq!(host.say("hi").await.text(), "hi");
 }
@@ -86,12 +86,27 @@ async fn the_compiler_limits_itself_before_it_reads_a_component() {
     .await;
 }
 
+/// Why `echo` does not load when this program stands in for the compiler.
+async fn refusal_from(program: &str, argument: &'static str) -> String {
+    let cache = tempfile::tempdir().unwrap();
+    let sandbox = embedded::sandbox(Compiler { program: program.into(), argument }, cache.path().join("c"));
+    let refusal = sandbox.load(&built("echo")).await.err().unwrap();
+    assert_eq!(std::fs::read_dir(cache.path().join("c")).unwrap().count(), 0);
+    refusal.to_string()
+}
+
 #[tokio::test]
 async fn the_compiler_gets_no_environment() {
-    let cache = tempfile::tempdir().unwrap();
     // It fails for a variable that is not set. If it succeeded, the fault would be in what it printed.
-    let compiler = Compiler { program: "/usr/bin/printenv".into(), argument: "PATH" };
-    let sandbox = Sandbox::new(Settings { instances: 1, memory: 1 << 30, compiler, cache_dir: cache.path().join("c") });
-    let refusal = sandbox.unwrap().load(&built("echo")).await.err().unwrap();
-    assert_eq!(refusal.to_string(), "does not compile: exit status: 1");
+    assert_eq!(refusal_from("/usr/bin/printenv", "PATH").await, "does not compile: exit status: 1");
+}
+
+#[tokio::test]
+async fn a_compiler_that_meets_a_limit_refuses_its_component_and_leaves_nothing() {
+    let out_of_time = "-Ssh -c 'ulimit -c 0; ulimit -St 1; while :; do :; done'";
+    assert_eq!(refusal_from("/usr/bin/env", out_of_time).await, "does not compile: it took more than 600 s of CPU");
+
+    let out_of_memory = format!("-Ssh -c 'ulimit -d 12000; exec {BINARY} {COMPILE_COMMAND}'");
+    let refusal = refusal_from("/usr/bin/env", out_of_memory.leak()).await;
+    assert!(refusal.starts_with("does not compile: "), "{refusal}");
 }

@@ -31,12 +31,15 @@ impl Granted {
             .route("/bytes/{count}", any(bytes))
             .route("/silent", any(std::future::pending::<()>))
             .route("/endless", any(async || Body::from_stream(futures::stream::pending::<std::io::Result<Bytes>>())));
-        let origin = serve(site).await;
+        Granted { answered, ..Granted::at(serve(site).await).await }
+    }
+
+    async fn at(origin: String) -> Granted {
         // Nothing listens there, so every request shows that it is ignored.
         let proxy = format!("http://127.0.0.1:{}", free_port());
         let setup = Setup::guest("grants", &format!("allow: {{ http: ['{origin}'] }}, limits: {{ cpu: 3m }}"));
         let setup = setup.env("http_proxy", &proxy).env("HTTP_PROXY", &proxy).env("no_proxy", "").env("NO_PROXY", "");
-        Granted { host: setup.start().await, origin, answered }
+        Granted { host: setup.start().await, origin, answered: Arc::default() }
     }
 
     async fn call(&self, call: Value) -> Events {
@@ -116,4 +119,25 @@ async fn the_older_interface_keeps_to_the_same_rules() {
         assert!(answer.contains(error), "{path}: {answer}");
     }
     assert_eq!(site.answered(), 0);
+}
+
+#[tokio::test]
+#[ignore = "waits out a minute of silence: make test-all"]
+async fn an_origin_that_never_accepts_answers_or_goes_on_is_given_up() {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let listener = socket.listen(0).unwrap();
+    let full = listener.local_addr().unwrap();
+    // The kernel ignores the next ones, since this one fills the queue.
+    let _waiting = tokio::net::TcpStream::connect(full).await.unwrap();
+    let (site, other) = (Granted::start().await, Granted::at(format!("http://{full}")).await);
+    let get = |site: &Granted, path: &str| json!({ "http": { "url": format!("{}{path}", site.origin) } });
+    let unaccepted = json!({ "wasip2": { "authority": other.authority(), "path": "/" } });
+    let (unaccepted, unanswered, unfinished) =
+        tokio::join!(other.call(unaccepted), site.call(get(&site, "/silent")), site.call(get(&site, "/endless")));
+    assert!(unaccepted.text().contains("ConnectionTimeout"));
+    assert_eq!([unanswered.error().0, unfinished.error().0], ["pipeline_error"; 2]);
+    site.host.wait_for_log("Timeout").await;
+    site.host.wait_for_log("HttpResponseIncomplete").await;
+    at_rest(&site.host).await;
 }

@@ -4,6 +4,7 @@ mod compiling;
 mod egress;
 mod faults;
 mod fuzz;
+mod panics;
 mod properties;
 mod sharing;
 
@@ -30,7 +31,7 @@ pub fn neighbours(limits: &str) -> Setup {
 /// Starts the host from a shell, after a command such as `ulimit -n 240`.
 pub async fn start_after(command: &str, setup: Setup) -> TestHost {
     let script = format!("{command} && exec \"$0\" serve");
-    setup.program("sh".as_ref()).start_with(&["-c", &script, env!("CARGO_BIN_EXE_helix-wasm-host")]).await
+    setup.program("sh".as_ref()).start_with(&["-c", &script, BINARY]).await
 }
 
 /// A guest's bytes as `wasm://it`.

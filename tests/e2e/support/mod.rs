@@ -1,5 +1,6 @@
 //! What the tests share: the real binary, a scripted model, and a client that reads event streams.
 
+pub mod embedded;
 mod host;
 mod model;
 mod stream;
@@ -18,7 +19,7 @@ pub use stream::{Events, Stream, client, run_input, user};
 /// Generous, since tests share a busy machine. Nothing waits this long unless it is broken.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 
-const BINARY: &str = env!("CARGO_BIN_EXE_helix-wasm-host");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_helix-wasm-host");
 
 pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -42,11 +43,15 @@ fn binary_at(program: &Path) -> Command {
     let mut command = Command::new(program);
     let is_setting = |name: &String| ["HELIX_", "OPENAI_", "ANTHROPIC_", "OTEL_"].iter().any(|it| name.starts_with(it));
     std::env::vars().map(|(name, _)| name).filter(is_setting).for_each(|name| _ = command.env_remove(name));
-    command.env("HELIX_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled"));
+    command.env("HELIX_CACHE_DIR", shared_cache());
     command.envs(
         ["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"].map(|name| (name, format!("http://127.0.0.1:{}", free_port()))),
     );
     command
+}
+
+fn shared_cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled")
 }
 
 /// Gives stdout, or fails the test with all that the command printed.
