@@ -11,9 +11,9 @@ const PIPELINE_ERROR: &str = "pipeline_error";
 
 /// Why a run failed.
 ///
-/// The client is shown an error that you make with [`Error::new`] or [`Error::with_code`], and one that comes from
-/// the host. Any other, such as a library's that `?` converts, may hold private details: it goes to the log, and the
-/// client is told only that the pipeline failed.
+/// The client is shown an error that you make with [`Error::new`], and one that comes from the host. Any other, such
+/// as a library's that `?` converts, may hold private details: it goes to the log, and the client is told only that
+/// the pipeline failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     code: String,
@@ -24,12 +24,12 @@ pub struct Error {
 impl Error {
     /// An error for the client to read, with the code `pipeline_error`.
     pub fn new(message: impl Into<String>) -> Self {
-        Error::with_code(PIPELINE_ERROR, message)
+        Error { code: PIPELINE_ERROR.into(), message: message.into(), is_private: false }
     }
 
-    /// An error for the client to read, with one of the host's codes, such as `bad_request` or `denied`.
-    pub fn with_code(code: impl Into<String>, message: impl Into<String>) -> Self {
-        Error { code: code.into(), message: message.into(), is_private: false }
+    /// Gives it another of the host's codes, such as `bad_request` or `denied`.
+    pub fn with_code(self, code: impl Into<String>) -> Self {
+        Error { code: code.into(), ..self }
     }
 
     /// An error whose details are for the log alone.
@@ -48,7 +48,7 @@ impl Error {
     }
 
     pub(crate) fn from_host(failure: Failure) -> Self {
-        Error::with_code(failure.code, failure.message)
+        Error::new(failure.message).with_code(failure.code)
     }
 
     /// Logs what the client may not see, and gives the rest.

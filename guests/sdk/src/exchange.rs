@@ -14,7 +14,7 @@ impl Exchange {
 
     /// The body as JSON, such as a tool's arguments. A body that does not fit is a `bad_request` that says why.
     pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
-        let refuse = |why| Error::with_code("bad_request", format!("The body is not the JSON expected: {why}."));
+        let refuse = |why| Error::new(format!("The body is not the JSON expected: {why}.")).with_code("bad_request");
         match &self.body {
             Body::Text(text) | Body::Json(text) => serde_json::from_str(text).map_err(refuse),
             Body::Parts(_) => Err(refuse(serde::de::Error::custom("it has attachments"))),

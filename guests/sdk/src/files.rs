@@ -13,6 +13,6 @@ pub fn read_range(media: &Media, offset: u32, length: u32) -> Vec<u8> {
 }
 
 /// Makes a file of up to 1 MiB, to show a model or hand to the next step.
-pub fn create(media_type: &str, name: Option<&str>, bytes: &[u8]) -> Media {
+pub fn create(media_type: &str, bytes: &[u8], name: Option<&str>) -> Media {
     host::files::create(media_type, name, bytes)
 }

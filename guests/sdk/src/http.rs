@@ -118,5 +118,5 @@ impl Response {
 }
 
 pub(crate) fn denied() -> Error {
-    Error::with_code("denied", "The pipeline may not call that address. The host's log says what to grant.")
+    Error::new("The pipeline may not call that address. The host's log says what to grant.").with_code("denied")
 }

@@ -122,7 +122,7 @@ impl Output {
         let (mut rest, kind): (&str, fn(String) -> Chunk) = match &chunk {
             Chunk::Text(text) => (text, Chunk::Text),
             Chunk::Reasoning(text) => (text, Chunk::Reasoning),
-            _ => return Err(Error::with_code("output_limit", "The pipeline made a chunk of more than 1 MiB.")),
+            _ => return Err(Error::new("The pipeline made a chunk of more than 1 MiB.").with_code("output_limit")),
         };
         while !rest.is_empty() {
             let piece;

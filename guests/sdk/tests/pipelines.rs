@@ -27,7 +27,7 @@ fn json_that_cannot_be_split_is_refused() {
 
 #[test]
 fn a_deliberate_error_reaches_the_client_after_earlier_output() {
-    let error = Error::with_code("bad_request", "No such order.");
+    let error = Error::new("No such order.").with_code("bad_request");
     let outcome = Host::new().run(async |_, out| out.text("Looking").await.and(Err(error.clone())), "");
     assert_eq!((outcome.chunks, outcome.error), (vec![Chunk::Text("Looking".into())], Some(error)));
 }
@@ -49,7 +49,7 @@ fn bad_arguments_are_explained_and_bad_config_is_not() {
 
 #[test]
 fn a_reply_that_was_partly_read_is_relayed_from_there_and_its_failure_fails_the_run() {
-    let cut = Error::with_code("model_error", "Cut.");
+    let cut = Error::new("Cut.").with_code("model_error");
     let script = Script::tokens(["a", "b", "c"]).then_fail(cut.clone());
     let pipeline = async |_, out: &helix::Output| {
         let mut reply = model::stream(&Request::conversation());
@@ -107,7 +107,7 @@ fn the_shorter_sleep_ends_first() {
 #[test]
 fn text_parts_are_joined_and_files_can_be_read() {
     let mut host = Host::new();
-    let image = host.file("image/png", None, b"PNG");
+    let image = host.file("image/png", b"PNG", None);
     let pipeline = async |exchange: Exchange, out: &helix::Output| {
         out.json(&(exchange.text(), exchange.media().map(files::read).collect::<Vec<_>>())).await
     };

@@ -72,5 +72,5 @@ async fn act(mut request: Request, max_steps: u32, out: &Output) -> helix::Resul
         request.messages.append(&mut results);
     }
     let message = format!("The agent had no answer after {max_steps} steps (`max-steps`).");
-    Err(Error::with_code("budget_exceeded", message))
+    Err(Error::new(message).with_code("budget_exceeded"))
 }

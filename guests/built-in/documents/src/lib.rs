@@ -27,7 +27,7 @@ enum Verdict {
 #[helix::pipeline]
 async fn documents(exchange: Exchange, out: &Output) -> helix::Result<()> {
     let Some(file) = exchange.media().next() else {
-        return Err(helix::Error::with_code("bad_request", "There is no file to read."));
+        return Err(helix::Error::new("There is no file to read.").with_code("bad_request"));
     };
     let bytes = helix::files::read(file);
     let mut text = Text::default();

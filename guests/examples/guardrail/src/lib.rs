@@ -50,7 +50,7 @@ mod tests {
 
     #[test]
     fn a_cut_answer_does_not_show_half_a_number() {
-        let cut = || Script::tokens(["Use ", "4111 1111 1111"]).then_fail(Error::with_code("model_error", "Cut."));
+        let cut = || Script::tokens(["Use ", "4111 1111 1111"]).then_fail(Error::new("Cut.").with_code("model_error"));
         let outcome = Host::new().model(move |_| cut()).run(run, "Which card?");
         assert_eq!(outcome.chunks, [Chunk::Text("Use ".into())]);
         assert_eq!(outcome.error.unwrap().code(), "model_error");

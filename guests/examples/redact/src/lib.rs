@@ -41,7 +41,7 @@ mod tests {
     #[test]
     fn redacts_text_and_passes_media_on() {
         let mut host = Host::new();
-        let photo = host.file("image/png", None, b"PNG");
+        let photo = host.file("image/png", b"PNG", None);
         let outcome = host.run(run, vec![Part::Text("I am ann@example.com".into()), Part::Media(photo.clone())]);
         assert_eq!(outcome.chunks, [Chunk::Text("I am [email]".into()), Chunk::Media(photo)]);
     }

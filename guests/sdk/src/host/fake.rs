@@ -41,7 +41,7 @@ pub fn start(_: Exchange, _: impl AsyncFnOnce(Exchange, &Output) -> Result<()> +
 }
 
 fn unscripted(what: &str) -> Script {
-    Script::default().then_fail(Error::with_code("denied", format!("The test host has no {what}.")))
+    Script::default().then_fail(Error::new(format!("The test host has no {what}.")).with_code("denied"))
 }
 
 pub mod model {
@@ -127,7 +127,7 @@ pub mod files {
     }
 
     pub fn create(media_type: &str, name: Option<&str>, bytes: &[u8]) -> crate::Media {
-        with_run(|run| run.host.file(media_type, name, bytes))
+        with_run(|run| run.host.file(media_type, bytes, name))
     }
 }
 

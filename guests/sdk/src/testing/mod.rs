@@ -91,7 +91,7 @@ impl Host {
     }
 
     /// Stores a file, to put in a body.
-    pub fn file(&mut self, media_type: &str, name: Option<&str>, bytes: &[u8]) -> Media {
+    pub fn file(&mut self, media_type: &str, bytes: &[u8], name: Option<&str>) -> Media {
         let id = self.files.len() as u32;
         self.files.push(bytes.to_vec());
         Media { id, media_type: media_type.to_owned(), name: name.map(str::to_owned), size: bytes.len() as u32 }

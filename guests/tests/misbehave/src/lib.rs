@@ -139,7 +139,7 @@ fn leak(kind: &str, count: usize) {
         "resources" => {
             (0..count / 2).for_each(|_| forget(wasip2::clocks::monotonic_clock::subscribe_duration(u64::MAX)))
         }
-        _ => (0..count).for_each(|_| drop(helix::files::create("text/plain", None, b"leaked"))),
+        _ => (0..count).for_each(|_| drop(helix::files::create("text/plain", b"leaked", None))),
     }
 }
 

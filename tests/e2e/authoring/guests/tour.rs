@@ -36,7 +36,7 @@ async fn run(exchange: Exchange, out: &Output) -> helix::Result<()> {
         }
         "files" => {
             let given = exchange.media().next().unwrap();
-            let copy = files::create(&given.media_type, given.name.as_deref(), &files::read(given));
+            let copy = files::create(&given.media_type, &files::read(given), given.name.as_deref());
             let messages = vec![Message::User(vec![Part::Media(copy.clone())])];
             model::complete(&model::Request { messages, ..Default::default() }).await?;
             let part = String::from_utf8(files::read_range(&copy, 1, 3))?;
@@ -80,7 +80,7 @@ async fn run(exchange: Exchange, out: &Output) -> helix::Result<()> {
             out.state(&json!({ "count": 1 })).await?;
             out.custom("seen", &[true]).await
         }
-        "deliberate" => Err(Error::with_code("bad_request", "No such order.")),
+        "deliberate" => Err(Error::new("No such order.").with_code("bad_request")),
         "accident" => Err(std::io::Error::other("hunter2"))?,
         "session" => out.text(session::update(|visits: &mut u32| *visits += 1).await?.to_string()).await,
         origin => {
