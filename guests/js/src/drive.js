@@ -1,6 +1,6 @@
-/** Carries what a pipeline yields to the host. */
+/** Carries what a pipeline yields or returns to the host. */
 
-/** @import { Chunk, Untyped } from "./types.js" */
+/** @import { Pipeline, Untyped } from "./types.js" */
 import { HelixError } from "./host.js";
 import { RELAY, Reply } from "./reply.js";
 import { CHUNK, TEXT } from "./wire.js";
@@ -15,8 +15,17 @@ const CHUNK_WEIGHT = 64;
 const IDLE_MICROTASKS = 8;
 
 /**
+ * Gives back a pipeline, and refuses any other kind of function.
+ * @param {Pipeline | undefined} pipeline
+ */
+export function checked(pipeline) {
+  if (pipeline?.constructor.name === "AsyncGeneratorFunction") return pipeline;
+  throw new TypeError("the pipeline's default export must be an `async function*`");
+}
+
+/**
  * Gives `write` all that is ready whenever the pipeline waits. Stops the pipeline if `write` returns false.
- * @param {() => AsyncIterable<Chunk | Reply>} output
+ * @param {() => ReturnType<Pipeline>} output
  * @param {(batch: Untyped[]) => Promise<boolean>} write
  */
 export async function drive(output, write) {
@@ -48,12 +57,20 @@ export async function drive(output, write) {
   }
 
   try {
-    for await (const item of output()) {
-      for (const chunk of item instanceof Reply ? await item[RELAY]() : split(CHUNK.lower(item))) {
-        queue(chunk);
-        if (weight >= BATCH_CHARACTERS) await writing;
-        if (!isOpen) return;
+    const items = output();
+    try {
+      // `for await` would drop a returned value, and a generator around this one would slow every token.
+      for (let item, done; !done; ) {
+        ({ value: item, done } = await items.next());
+        if (done && item === undefined) break;
+        for (const chunk of item instanceof Reply ? await item[RELAY]() : split(CHUNK.lower(item))) {
+          queue(chunk);
+          if (weight >= BATCH_CHARACTERS) await writing;
+          if (!isOpen) return;
+        }
       }
+    } finally {
+      await items.return(undefined);
     }
     queue({ tag: "done" });
   } catch (error) {

@@ -1,5 +1,8 @@
 /** @import { Body, Media, Untyped } from "./types.js" */
 import { HelixError } from "./host.js";
+import { only } from "./wire.js";
+
+const FIELDS = ["headers", "properties", "caller", "config"];
 
 /** One call to a pipeline. */
 export class Exchange {
@@ -7,7 +10,8 @@ export class Exchange {
    * @param {Body} body
    * @param {Partial<Pick<Exchange, "headers" | "properties" | "caller" | "config">>} rest
    */
-  constructor(body, { headers = {}, properties = {}, caller, config = {} } = {}) {
+  constructor(body, rest = {}) {
+    const { headers = {}, properties = {}, caller, config = {} } = only(FIELDS, rest);
     /** The user's message, the previous step's output, a UI action or a tool's arguments. */
     this.body = body;
     /** @type {Record<string, string>} Such as `HelixAGUIThreadID`. */

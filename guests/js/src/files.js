@@ -10,7 +10,7 @@ import { BYTES, MEDIA, TEXT, U32, optional } from "./wire.js";
  * @returns {Uint8Array}
  */
 export const read = (media, offset = 0, length = media.size) =>
-  host.files.read(U32.lower(media.id), U32.lower(offset), U32.lower(length));
+  host.files.read(MEDIA.lower(media).id, U32.lower(offset), U32.lower(length));
 
 /**
  * Makes a file of up to 1 MiB, to show a model or hand to the next step.

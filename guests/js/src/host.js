@@ -1,4 +1,5 @@
 /** @import { Untyped } from "./types.js" */
+import { TEXT } from "./wire.js";
 
 /**
  * The host's interfaces, in the shape that componentize-qjs gives them. `component` or `testing` fills them in.
@@ -16,7 +17,7 @@ export class HelixError extends Error {
    */
   constructor(message, code = "pipeline_error") {
     super(message);
-    this.code = code;
+    this.code = TEXT.lower(code);
   }
 }
 

@@ -3,7 +3,19 @@
 /** @import { ChatRequest, Turn, Untyped } from "./types.js" */
 import { errorOf, host } from "./host.js";
 import { Reply } from "./reply.js";
-import { MESSAGE, NUMBER, TEXT, TOOL, TOOL_CALL, U32, many, optional } from "./wire.js";
+import { BOOLEAN, MESSAGE, NUMBER, TEXT, TOOL, TOOL_CALL, U32, many, only, optional, record } from "./wire.js";
+
+const OPTIONS = {
+  model: optional(TEXT),
+  system: optional(TEXT),
+  withTranscript: BOOLEAN,
+  messages: many(MESSAGE),
+  tools: many(TOOL),
+  contextTokens: optional(U32),
+  maxTokens: optional(U32),
+  temperature: optional(NUMBER),
+};
+const REQUEST = record(OPTIONS);
 
 /** A model's reply. */
 export class Chat extends Reply {
@@ -32,18 +44,14 @@ export class Chat extends Reply {
 /**
  * Starts a call: for the next turn of the conversation, unless given a prompt.
  * @param {string | ChatRequest} request A string is a `prompt`.
+ * @param {Omit<ChatRequest, "prompt">} options
  */
-export function chat(request = {}) {
-  const { prompt, messages = [], ...options } = typeof request === "string" ? { prompt: request } : request;
-  const [source, turn] = host.model.chat({
-    model: optional(TEXT).lower(options.model),
-    system: optional(TEXT).lower(options.system),
-    withTranscript: Boolean(options.withTranscript ?? prompt === undefined),
-    messages: many(MESSAGE).lower(prompt === undefined ? messages : [...messages, { type: "user", parts: [prompt] }]),
-    tools: many(TOOL).lower(options.tools),
-    contextTokens: optional(U32).lower(options.contextTokens),
-    maxTokens: optional(U32).lower(options.maxTokens),
-    temperature: optional(NUMBER).lower(options.temperature),
-  });
+export function chat(request = {}, options = {}) {
+  const names = Object.keys(OPTIONS);
+  const first = typeof request === "string" ? { prompt: request } : only(["prompt", ...names], request);
+  const { prompt, withTranscript, ...rest } = { ...first, ...only(names, options) };
+  const lowered = REQUEST.lower({ ...rest, withTranscript: withTranscript ?? prompt === undefined });
+  if (prompt !== undefined) lowered.messages.push(MESSAGE.lower({ type: "user", parts: [prompt] }));
+  const [source, turn] = host.model.chat(lowered);
   return new Chat(source, turn);
 }

@@ -3,7 +3,7 @@
 /** @import { Body } from "./types.js" */
 import { host } from "./host.js";
 import { Reply } from "./reply.js";
-import { BODY, TEXT, optional } from "./wire.js";
+import { BODY, TEXT, headerPairs, only, optional } from "./wire.js";
 
 /**
  * Starts a call. Without a `body`, the target gets this exchange's, and the conversation. With one, the conversation
@@ -12,11 +12,12 @@ import { BODY, TEXT, optional } from "./wire.js";
  * @param {Body} [body]
  * @param {{ headers?: Record<string, string>, withTranscript?: boolean }} options
  */
-export function call(target, body, { headers = {}, withTranscript = body === undefined } = {}) {
+export function call(target, body, options = {}) {
+  const { headers = {}, withTranscript = body === undefined } = only(["headers", "withTranscript"], options);
   const source = host.routes.call({
     target: TEXT.lower(target),
     body: optional(BODY).lower(body),
-    headers: Object.entries(headers).map(([name, value]) => [TEXT.lower(name), TEXT.lower(value)]),
+    headers: headerPairs(headers).map(([name, value]) => [TEXT.lower(name), TEXT.lower(value)]),
     withTranscript: Boolean(withTranscript),
   });
   return new Reply(source);

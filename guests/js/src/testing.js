@@ -9,11 +9,11 @@
  */
 
 /** @import { Body, ChatRequest, Chunk, Media, Message, Pipeline, Untyped } from "./types.js" */
-import { drive } from "./drive.js";
+import { checked, drive } from "./drive.js";
 import { Exchange } from "./exchange.js";
 import { HelixError, errorOf, host } from "./host.js";
 import { answerOf } from "./reply.js";
-import { BODY, CHUNK, MESSAGE, TOOL, many, optional } from "./wire.js";
+import { BODY, CHUNK, FETCH_OPTIONS, MESSAGE, TOOL, many, only, optional } from "./wire.js";
 
 /**
  * What a model or route says: one string, or chunks. A generator may throw a `HelixError` part of the way.
@@ -52,7 +52,7 @@ export class Host {
 
   /** @param {Fakes} fakes */
   constructor(fakes = {}) {
-    this.#fakes = fakes;
+    this.#fakes = only(["model", "routes", "tools", "fetch", "history", "session"], fakes);
     /** @type {unknown} */
     this.session = fakes.session ?? null;
   }
@@ -74,7 +74,10 @@ export class Host {
    * @param {Exchange | Body} input
    */
   async run(pipeline, input) {
+    checked(pipeline);
     const exchange = input instanceof Exchange ? input : new Exchange(input);
+    // Refuses a body that no host could give.
+    BODY.lower(exchange.body);
     const parts = Array.isArray(exchange.body) ? exchange.body : [exchange.text];
     Object.assign(host, this.#imports([...(this.#fakes.history ?? []), { type: "user", parts }]));
     const outcome = new Outcome();
@@ -88,7 +91,8 @@ export class Host {
       return true;
     };
     const { fetch } = globalThis;
-    globalThis.fetch = async (url, options) => (this.#fakes.fetch ?? deny)(new Request(url, options));
+    globalThis.fetch = async (url, options = {}) =>
+      (this.#fakes.fetch ?? deny)(new Request(url, only(FETCH_OPTIONS, options)));
     await drive(() => pipeline(exchange), write).finally(() => (globalThis.fetch = fetch));
     return outcome;
   }

@@ -1,8 +1,8 @@
 import type { Exchange } from "./exchange.js";
 import type { Reply } from "./reply.js";
 
-/** The default export of a project. Yield a `Reply` to have the host pass it on. */
-export type Pipeline = (exchange: Exchange) => AsyncIterable<Chunk | Reply>;
+/** The default export of a project. Yield a `Reply` to have the host pass it on. A returned value is a last yield. */
+export type Pipeline = (exchange: Exchange) => AsyncGenerator<Chunk | Reply, unknown>;
 
 /** What a project exports as `tool`, so that agents can call it. `parameters` is a JSON Schema for `exchange.json`. */
 export interface ToolDescription {

@@ -3,14 +3,54 @@
 /** @import { Untyped } from "./types.js" */
 /** @typedef {{ lower(value: Untyped): Untyped, lift(value: Untyped): Untyped }} Codec */
 
+/** @param {unknown} value */
+const classOf = (value) => Object.prototype.toString.call(value).slice("[object ".length, -1);
+
+/**
+ * Tells a value's shape, but none of its data, which may be private.
+ * @param {Untyped} value
+ */
+function describe(value) {
+  if (value === null) return "null";
+  if (typeof value !== "object") return typeof value;
+  if (classOf(value) !== "Object") return classOf(value);
+  const label = (/** @type {string} */ name) => (name === "type" ? `type: ${JSON.stringify(value.type)}` : name);
+  return `{ ${Object.keys(value).map(label).join(", ")} }`;
+}
+
 /**
  * @param {string} expected
  * @param {unknown} value
  * @returns {never}
  */
 function refuse(expected, value) {
-  throw new TypeError(`expected ${expected}, not ${value === null ? "null" : typeof value}`);
+  throw new TypeError(`expected ${expected}, not ${describe(value)}`);
 }
+
+/**
+ * Gives back an object that has no fields but these. Any other would be dropped without a word.
+ * @template {object} T
+ * @param {string[]} names
+ * @param {T} value
+ */
+export function only(names, value) {
+  if (classOf(value) !== "Object") refuse(`{ ${names.join(", ")} }`, value);
+  const unknown = Object.keys(value).filter((name) => !names.includes(name));
+  if (unknown.length) throw new TypeError(`unknown field ${unknown.join(", ")}: expected { ${names.join(", ")} }`);
+  return value;
+}
+
+/**
+ * Headers from an object, or from pairs such as a `Map`'s.
+ * @param {Untyped} headers
+ * @returns {[string, string][]}
+ */
+export function headerPairs(headers) {
+  if (typeof headers === "object" && headers?.[Symbol.iterator]) return [...headers];
+  return classOf(headers) === "Object" ? Object.entries(headers) : refuse("headers as an object or pairs", headers);
+}
+
+export const FETCH_OPTIONS = ["method", "headers", "body"];
 
 /** @type {(lower: Codec["lower"], lift?: Codec["lift"]) => Codec} */
 const codec = (lower, lift = (value) => value) => ({ lower, lift });
@@ -18,6 +58,7 @@ const codec = (lower, lift = (value) => value) => ({ lower, lift });
 export const TEXT = codec((value) => (typeof value === "string" ? value.toWellFormed() : refuse("a string", value)));
 export const U32 = codec((value) => (value === value >>> 0 ? value : refuse("a whole number from 0", value)));
 export const NUMBER = codec((value) => (Number.isFinite(value) ? value : refuse("a number", value)));
+export const BOOLEAN = codec(Boolean);
 export const BYTES = codec((value) => (value instanceof Uint8Array ? value : refuse("a Uint8Array", value)));
 export const JSON_TEXT = codec((value) => JSON.stringify(value) ?? refuse("a JSON value", value), JSON.parse);
 
@@ -41,48 +82,66 @@ export const many = (inner) =>
  * @param {string} [type]
  */
 export function record(fields, type) {
+  const names = [...(type ? ["type"] : []), ...Object.keys(fields)];
   /** @type {(way: "lower" | "lift", value: Untyped) => object} */
-  const convert = (way, value) =>
-    Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, field[way](value[name])]));
+  const convert = (way, value) => {
+    /** @type {Record<string, unknown>} */
+    const converted = way === "lift" && type ? { type } : {};
+    for (const name in fields) {
+      try {
+        converted[name] = fields[name][way](value[name]);
+      } catch (error) {
+        if (error instanceof TypeError) error.message = `${type ? `${type}.` : ""}${name}: ${error.message}`;
+        throw error;
+      }
+    }
+    return converted;
+  };
   return codec(
-    (value) => convert("lower", value),
-    (value) => ({ ...(type && { type }), ...convert("lift", value) }),
+    (value) => convert("lower", only(names, value)),
+    (value) => convert("lift", value),
   );
 }
 
 /** @type {(type: string, field: string, inner: Codec) => Codec} */
-const single = (type, field, inner) =>
-  codec(
-    (value) => inner.lower(value[field]),
+function single(type, field, inner) {
+  const { lower } = record({ [field]: inner }, type);
+  return codec(
+    (value) => lower(value)[field],
     (value) => ({ type, [field]: inner.lift(value) }),
   );
+}
 
 /** @type {(type: string, inner: Codec) => Codec} */
-const pair = (type, inner) =>
-  codec(
-    ({ name, value }) => [TEXT.lower(name), inner.lower(value)],
-    ([name, value]) => ({ type, name, value: inner.lift(value) }),
+function pair(type, inner) {
+  const { lower, lift } = record({ name: TEXT, value: inner }, type);
+  return codec(
+    (value) => Object.values(lower(value)),
+    ([name, value]) => lift({ name, value }),
   );
+}
 
 /**
  * A union. A string is the case `text`, an array `parts`, and an object the case that its `type` names.
  * @param {Record<string, Codec>} cases
- * @param {Record<string, string>} tags For a `type` that is not the name of its case.
+ * @param {Record<string, string>} types For a case whose `type` is not its name.
  */
-function variant(cases, tags = {}) {
+function variant(cases, types = {}) {
+  const { text, parts, ...objects } = cases;
+  const tags = new Map(Object.keys(objects).map((tag) => [types[tag] ?? tag, tag]));
+  const typed = `{ type: ${Array.from(tags.keys(), (type) => `"${type}"`).join(" | ")}, ... }`;
+  const expected = [text && "a string", parts && "an array", typed].filter(Boolean).join(" or ");
   return codec(
     (value) => {
-      const type = typeof value === "string" ? "text" : Array.isArray(value) ? "parts" : value?.type;
-      const tag = tags[type] ?? type;
-      if (!Object.hasOwn(cases, tag)) refuse(`one of ${Object.keys(cases).join(", ")}`, value);
-      return { tag, val: cases[tag].lower(value) };
+      const tag = typeof value === "string" ? "text" : Array.isArray(value) ? "parts" : tags.get(value?.type);
+      return tag && cases[tag] ? { tag, val: cases[tag].lower(value) } : refuse(expected, value);
     },
     ({ tag, val }) => cases[tag].lift(val),
   );
 }
 
 const MAYBE_TEXT = optional(TEXT);
-const TOOL_RESULT = record({ callId: TEXT, content: TEXT, isError: codec(Boolean) }, "tool-result");
+const TOOL_RESULT = record({ callId: TEXT, content: TEXT, isError: BOOLEAN }, "tool-result");
 export const TOOL_CALL = record({ id: TEXT, name: TEXT, arguments: TEXT, providerData: MAYBE_TEXT }, "tool-call");
 export const TOOL = record({ name: TEXT, description: TEXT, parameters: JSON_TEXT });
 export const MEDIA = record({ id: U32, mediaType: TEXT, name: MAYBE_TEXT, size: U32 }, "media");
@@ -96,7 +155,7 @@ export const MESSAGE = variant(
     assistant: record({ text: TEXT, toolCalls: many(TOOL_CALL) }, "assistant"),
     tool: TOOL_RESULT,
   },
-  { "tool-result": "tool" },
+  { tool: "tool-result" },
 );
 
 export const CHUNK = variant({

@@ -1,7 +1,7 @@
 """Converts to and from the generated types. Checks all on the way out, since a wrong type there is a trap."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from . import _types as types
@@ -44,30 +44,40 @@ def optional(codec: Codec) -> Codec:
 
 def many(codec: Codec) -> Codec:
     def lower(values: Any) -> list[Any]:
-        if isinstance(values, str):
-            raise TypeError("expected a list, not a str")
+        if isinstance(values, str | Mapping):
+            raise TypeError(f"expected a list, not {type(values).__name__}")
         return [codec.lower(value) for value in values]
 
     return Codec(lower, lambda values: [codec.lift(value) for value in values])
 
 
+def _lower_field(kind: type, value: object, name: str, codec: Codec) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected a helix.{kind.__name__}, not {type(value).__name__}")
+    try:
+        return codec.lower(getattr(value, name))
+    except TypeError as error:
+        raise TypeError(f"{kind.__name__}.{name}: {error}") from None
+
+
 def record(kind: type, generated: Callable[[], Any], /, **fields: Codec) -> Codec:
     """A dataclass that is a record with the same fields."""
     return Codec(
-        lambda value: generated()(**{name: codec.lower(getattr(value, name)) for name, codec in fields.items()}),
+        lambda value: generated()(**{name: _lower_field(kind, value, name, codec) for name, codec in fields.items()}),
         lambda value: kind(**{name: codec.lift(getattr(value, name)) for name, codec in fields.items()}),
     )
 
 
 def single(kind: type, field: str, codec: Codec) -> Codec:
     """A dataclass that is just its one field."""
-    return Codec(lambda value: codec.lower(getattr(value, field)), lambda value: kind(codec.lift(value)))
+    return Codec(lambda value: _lower_field(kind, value, field, codec), lambda value: kind(codec.lift(value)))
 
 
 def pair(kind: type, codec: Codec) -> Codec:
     """A dataclass that is a tuple of a name and a value."""
     return Codec(
-        lambda item: (text(item.name), codec.lower(item.value)), lambda item: kind(item[0], codec.lift(item[1]))
+        lambda item: (_lower_field(kind, item, "name", TEXT), _lower_field(kind, item, "value", codec)),
+        lambda item: kind(item[0], codec.lift(item[1])),
     )
 
 
@@ -78,7 +88,8 @@ def variant(name: str, /, **cases: tuple[type, Codec]) -> Codec:
         for case, (kind, codec) in cases.items():
             if isinstance(value, kind):
                 return getattr(host.data, f"{name}_{case}")(value=codec.lower(value))
-        raise TypeError(f"expected a str or another helix.{name}, not {type(value).__name__}")
+        kinds = ", ".join(kind.__name__ for kind, _ in cases.values())
+        raise TypeError(f"expected one of {kinds}, not {type(value).__name__}")
 
     lifts = {f"{name}_{case}": codec.lift for case, (_, codec) in cases.items()}
     return Codec(lower, lambda value: lifts[type(value).__name__](value.value))

@@ -53,6 +53,8 @@ async def request(
     if query:
         url += ("&" if "?" in url else "?") + urlencode(query)
     if json is not None:
+        if body is not None:
+            raise TypeError("a request takes `body` or `json`, not both")
         body = _wire.dumps(json).encode()
         all_headers.setdefault("content-type", "application/json")
     content = None if body is None else _wire.binary(body)

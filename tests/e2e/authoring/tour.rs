@@ -190,6 +190,8 @@ async fn dynamic_sdk(tour: &Tour) {
     reads_and_writes_every_kind_of_chunk(tour).await;
     let host = &tour.host;
     assert_eq!(host.say("granted").await.of("CUSTOM")[0]["value"], "a, b");
+    assert_eq!(host.say("prompt").await.text(), "Hello wörld");
+    assert_eq!(tour.model.last_messages(), ["system: Be brief.", "user: Summarise"]);
     assert_eq!(host.say("surrogate").await.text(), "a\u{fffd}");
     for mistake in ["number", "twice", "not bytes"] {
         assert_eq!(host.say(mistake).await.error(), ("pipeline_error", "The pipeline failed."));
@@ -219,5 +221,9 @@ async fn js_tour() {
     project.write("pipeline.test.js", include_str!("guests/tour.test.js"));
     let component = project.build();
     succeeds(project.run(Command::new("npm").arg("test")));
-    dynamic_sdk(&serve(component).await).await;
+    let tour = serve(component).await;
+    dynamic_sdk(&tour).await;
+    assert_eq!(tour.host.say("returned").await.text(), "Sorry, no.");
+    assert_eq!(tour.host.say("misnamed").await.error().0, "pipeline_error");
+    tour.host.wait_for_log("unknown field state: expected { type, value }").await;
 }

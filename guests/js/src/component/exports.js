@@ -1,7 +1,7 @@
 /** Implements the world's exports with a project's module. Works only inside a component. */
 
 /** @import { Pipeline, ToolDescription, Untyped } from "../types.js" */
-import { drive } from "../drive.js";
+import { checked, drive } from "../drive.js";
 import { Exchange } from "../exchange.js";
 import { host } from "../host.js";
 import { BODY, JSON_TEXT, TEXT, optional, record } from "../wire.js";
@@ -11,10 +11,7 @@ import { BODY, JSON_TEXT, TEXT, optional, record } from "../wire.js";
  * @param {Record<string, Untyped>} imports
  */
 export function implement(project, imports) {
-  const pipeline = project.default;
-  if (pipeline?.constructor.name !== "AsyncGeneratorFunction") {
-    throw new TypeError("the pipeline's default export must be an `async function*`");
-  }
+  const pipeline = checked(project.default);
   Object.assign(host, imports);
   const description = optional(record({ description: TEXT, parameters: JSON_TEXT })).lower(project.tool);
   return {

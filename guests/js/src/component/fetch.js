@@ -2,6 +2,7 @@
 
 /** @import { Untyped } from "../types.js" */
 import { HelixError, host } from "../host.js";
+import { FETCH_OPTIONS, headerPairs, only } from "../wire.js";
 import { TextDecoder, TextEncoder } from "./utf8.js";
 
 const URL_PARTS = /^(https?):\/\/([^/?#]+)\/?([^#]*)/i;
@@ -14,12 +15,13 @@ const OK = { tag: "ok", val: null };
  * @param {Record<string, string> | [string, string][]} [options.headers]
  * @param {string | Uint8Array} [options.body]
  */
-export async function fetch(url, { method = "GET", headers = {}, body } = {}) {
+export async function fetch(url, options = {}) {
+  const { method = "GET", headers = {}, body } = only(FETCH_OPTIONS, options);
   const [, scheme, authority, path] = URL_PARTS.exec(String(url).toWellFormed()) ?? [];
   if (!scheme) throw new TypeError("a request's URL must begin with https:// or http://");
   const bytes = typeof body === "string" ? new TextEncoder().encode(body) : body;
   if (bytes && !(bytes instanceof Uint8Array)) throw new TypeError("a request's body is a string or a Uint8Array");
-  const entries = Array.isArray(headers) ? [...headers] : Object.entries(headers);
+  const entries = headerPairs(headers);
   if (bytes) entries.push(["content-length", String(bytes.length)]);
 
   const { wit, httpTypes: types } = host;

@@ -1,5 +1,7 @@
 /** `TextEncoder` and `TextDecoder` for UTF-8, on the engine's URI functions. A "binary" string has a byte a unit. */
 
+import { only } from "../wire.js";
+
 /** Well under the engine's limit on the arguments of one call. */
 const BYTES_PER_CALL = 8192;
 const TAIL = "[\\x80-\\xbf]";
@@ -24,12 +26,20 @@ export class TextDecoder {
   #held = "";
   #isAtStart = true;
 
-  constructor(encoding = "utf-8") {
+  /** @param {{ fatal?: boolean, ignoreBOM?: boolean }} options */
+  constructor(encoding = "utf-8", options = {}) {
     if (!/^utf-?8$/i.test(encoding)) throw new RangeError("only UTF-8 can be decoded here");
+    const { fatal = false, ignoreBOM = false } = only(["fatal", "ignoreBOM"], options);
+    this.fatal = fatal;
+    this.ignoreBOM = ignoreBOM;
   }
 
-  /** @param {ArrayBuffer | ArrayBufferView} input */
-  decode(input = new Uint8Array(), { stream = false } = {}) {
+  /**
+   * @param {ArrayBuffer | ArrayBufferView} input
+   * @param {{ stream?: boolean }} options
+   */
+  decode(input = new Uint8Array(), options = {}) {
+    const { stream = false } = only(["stream"], options);
     const isView = ArrayBuffer.isView(input);
     const bytes = isView ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength) : new Uint8Array(input);
     let binary = this.#held;
@@ -37,18 +47,22 @@ export class TextDecoder {
       binary += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + BYTES_PER_CALL));
     }
     this.#held = (stream && UNFINISHED.exec(binary.slice(-3))?.[0]) || "";
-    const text = decodeBinary(binary.slice(0, binary.length - this.#held.length));
-    const hasMark = this.#isAtStart && text.startsWith("\ufeff");
+    const text = decodeBinary(binary.slice(0, binary.length - this.#held.length), this.fatal);
+    const hasMark = !this.ignoreBOM && this.#isAtStart && text.startsWith("\ufeff");
     this.#isAtStart = !stream || (this.#isAtStart && !text);
     return hasMark ? text.slice(1) : text;
   }
 }
 
-/** @param {string} binary */
-function decodeBinary(binary) {
+/**
+ * @param {string} binary
+ * @param {boolean} isFatal
+ */
+function decodeBinary(binary, isFatal) {
   try {
     return decodeURIComponent(escape(binary));
   } catch {
+    if (isFatal) throw new TypeError("the bytes are not UTF-8");
     return binary.replace(NOT_ASCII, (_, whole) => (whole ? decodeURIComponent(escape(whole)) : "\ufffd"));
   }
 }

@@ -23,6 +23,13 @@ export default async function* (exchange) {
       yield reply;
       return yield* (await reply.turn()).toolCalls.map(tools.call);
     }
+    case "prompt":
+      return model.chat("Summarise", { system: "Be brief." });
+    case "returned":
+      yield "Sorry, ";
+      return "no.";
+    case "misnamed":
+      return { type: "state", state: {} };
     case "transcript":
       return yield model.chat({ messages: transcript.messages(), withTranscript: false });
     case "files": {

@@ -27,6 +27,8 @@ async def run(exchange):
             yield reply
             for call in (await reply.turn()).tool_calls:
                 yield tools.call(call)
+        case "prompt":
+            yield model.chat("Summarise", system="Be brief.")
         case "transcript":
             yield model.chat(messages=transcript.messages(), with_transcript=False)
         case "files":

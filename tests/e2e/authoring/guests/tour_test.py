@@ -1,6 +1,8 @@
+import asyncio
 import unittest
 
-from helix import Exchange, http
+import helix
+from helix import Exchange, http, model
 from helix.testing import Host
 from pipeline import run
 
@@ -18,3 +20,31 @@ class FakeHostTest(unittest.TestCase):
 
     def test_denies_what_it_was_not_given(self):
         self.assertEqual([Host().run(run, message).error.code for message in ["read", "route"]], ["denied"] * 2)
+
+
+class MistakeTest(unittest.TestCase):
+    def test_refuses_a_function_that_is_no_generator(self):
+        async def plain(_):
+            return "Hi"
+
+        self.assertRaisesRegex(TypeError, "uses `yield`", helix.pipeline, plain)
+
+    def test_refuses_two_bodies(self):
+        self.assertRaisesRegex(TypeError, "not both", asyncio.run, http.request("POST", "http://a", body=b"", json={}))
+
+    def test_logs_what_was_wrong_and_what_was_expected(self):
+        mistakes = {
+            "ToolResult.content: expected a str, not dict": lambda: helix.ToolResult("c", {}),
+            "one of System, User, Assistant, ToolResult, not dict": lambda: model.chat(messages=[{"role": "user"}]),
+            "User.parts: expected a list, not dict": lambda: model.chat(messages=[helix.User({"text": "Hi"})]),
+            "expected a helix.Tool, not dict": lambda: model.chat(tools=[{"name": "f"}]),
+        }
+
+        @helix.pipeline
+        async def mistaken(exchange):
+            yield mistakes[exchange.text]()
+
+        for message in mistakes:
+            with self.assertLogs("helix") as logs:
+                self.assertEqual(Host().run(mistaken, message).error.code, "pipeline_error")
+            self.assertIn(message, str(logs.records[0].exc_info[1]))
