@@ -156,5 +156,6 @@ fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result
     let runtime = builder.enable_all().build()?;
     let result = runtime.block_on(command);
     runtime.shutdown_background();
+    crate::telemetry::finish_log();
     result
 }

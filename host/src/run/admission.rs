@@ -13,6 +13,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use super::client::{Client, Tabs};
 use crate::settings::HostLimits;
+use crate::telemetry;
 use crate::workflow::Workflow;
 
 /// Ended runs that are kept for a reader who may come back. Past this, the reader finds the stored thread.
@@ -107,6 +108,9 @@ impl Admission {
         limits: &HostLimits,
         memory: Option<Arc<OwnedSemaphorePermit>>,
     ) -> Result<Ticket, Failure> {
+        if telemetry::audit_is_stuck() {
+            return Err(Failure::new(Code::Unavailable, "The host cannot write its audit log. Try again later."));
+        }
         let (pipelines, now) = (workflow.pipelines(), Instant::now());
         let names = || pipelines.iter().map(|pipeline| pipeline.name());
         let mut ledger = self.ledger.lock();

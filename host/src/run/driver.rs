@@ -125,7 +125,7 @@ impl Run {
     /// Stores the turn, and only then tells the readers that the run has ended.
     async fn end(&mut self, answer: Answer, begun: Option<(Turn, Arc<RunScope>)>, mut record: RunRecord) {
         let Answer { outcome, messages, state } = answer;
-        record.note_answer(&messages);
+        record.note_turn(begun.as_ref().map_or(&[], |(turn, _)| turn.added()), &messages);
         let mut ending = Ending { outcome, usage: Vec::new() };
         if let Some((turn, scope)) = begun {
             ending.usage = scope.usage();

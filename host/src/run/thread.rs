@@ -199,6 +199,11 @@ fn title_of(message: &Message) -> String {
 }
 
 impl Turn {
+    /// The request's messages that the thread did not have.
+    pub fn added(&self) -> &[Arc<Message>] {
+        &self.change.messages
+    }
+
     pub async fn commit(
         self,
         answer: Vec<Message>,

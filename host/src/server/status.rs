@@ -18,6 +18,7 @@ const FLUSH_TIME: Duration = Duration::from_secs(1);
 pub async fn probe(path: &str, runs: &Runs) -> Option<Response> {
     let problem = match (path, runs.store()) {
         ("/readyz", _) if runs.admission().is_closed() => Some("draining\n"),
+        ("/readyz", _) if telemetry::audit_is_stuck() => Some("the audit log cannot be written\n"),
         ("/readyz", Some(store)) => store.ping().await.err().map(|_| "the session store does not answer\n"),
         ("/readyz" | "/healthz", _) => None,
         _ => return None,

@@ -19,6 +19,7 @@ use super::metrics::METRICS;
 use super::record::AUDIT_TARGET;
 use super::run_log::RunLogLayer;
 use super::spans::Spans;
+use super::stderr::STDERR;
 
 /// Lines from one place in the code in one period: plenty to see what is wrong, while an outage
 /// that fails thousands of runs a second cannot fill a disk.
@@ -27,11 +28,11 @@ const PERIOD: Duration = Duration::from_secs(10);
 
 /// `HELIX_LOG` sets the level, and `HELIX_LOG_FORMAT=json` makes each line an object.
 pub fn init_log() {
-    let wanted = std::env::var("HELIX_LOG").ok().filter(|levels| !levels.is_empty()).unwrap_or_else(|| "info".into());
+    let wanted = std::env::var("HELIX_LOG").unwrap_or_default();
     // The MCP client logs servers' errors with any key that they echo. The audit trail has a switch
     // of its own, and a quieter log must not lose it.
-    let levels = EnvFilter::new(format!("rmcp=off,{wanted},{AUDIT_TARGET}=info"));
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    let levels = EnvFilter::new(format!("info,rmcp=off,{wanted},{AUDIT_TARGET}=info"));
+    let lines = tracing_subscriber::fmt::layer().with_writer(STDERR);
     let format = std::env::var("HELIX_LOG_FORMAT").unwrap_or_default().to_lowercase();
     let lines = match format.as_str() {
         "json" => lines.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed(),
@@ -42,6 +43,9 @@ pub fn init_log() {
         filter_fn(|it| it.is_event() && it.fields().field("run").is_some()).with_max_level_hint(LevelFilter::DEBUG);
     let subscriber = tracing_subscriber::registry().with(lines.with_filter(levels.and(Capped)));
     subscriber.with(Spans.with_filter(spans)).with(RunLogLayer.with_filter(of_runs)).init();
+    if wanted.split(',').any(|part| !part.contains('=') && part.parse::<LevelFilter>().is_err()) {
+        tracing::warn!("HELIX_LOG takes a level (error, warn, info, debug, trace or off), and pairs such as guest=off");
+    }
     if !matches!(format.as_str(), "" | "text" | "json") {
         tracing::warn!("HELIX_LOG_FORMAT must be `text` or `json`");
     }

@@ -56,7 +56,12 @@ impl Metrics {
             first_token: register(all, "time_to_first_token_seconds", "From admission to the first output", times()),
             tokens: register(all, "tokens", "Model tokens that ended runs used", Family::default()),
             refusals: register(all, "refusals", "Requests that were answered with an error", Family::default()),
-            log_lines_dropped: register(all, "log_lines_dropped", "Lines past the cap on the log", Counter::default()),
+            log_lines_dropped: register(
+                all,
+                "log_lines_dropped",
+                "Lines that the log had no room for",
+                Counter::default(),
+            ),
             spans_dropped: register(all, "spans_dropped", "Spans that could not be exported", Counter::default()),
             models: Mutex::default(),
             registry,

@@ -8,6 +8,7 @@ mod otlp;
 mod record;
 mod run_log;
 mod spans;
+mod stderr;
 
 use std::sync::atomic::Ordering;
 
@@ -19,6 +20,7 @@ pub use metrics::{count_refusal, metrics_text};
 pub use record::RunRecord;
 pub use run_log::RunLog;
 pub use spans::SpanContext;
+pub use stderr::finish_log;
 
 use crate::settings::Mistake;
 
@@ -30,4 +32,9 @@ pub fn start(config: &TelemetryConfig) -> Result<(), Mistake> {
     }
     record::AUDIT.store(config.audit, Ordering::Relaxed);
     Ok(())
+}
+
+/// Whether the log is so far behind that another run could not be audited.
+pub fn audit_is_stuck() -> bool {
+    record::AUDIT.load(Ordering::Relaxed) && stderr::is_backed_up()
 }

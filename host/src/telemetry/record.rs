@@ -1,5 +1,6 @@
 //! All that operators are told of one run: its metrics, its span, and its lines in the log.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
@@ -64,8 +65,9 @@ impl RunRecord {
 
     pub fn note_request(&mut self, caller: Option<&Caller>, messages: &[Message], click: Option<&Value>) {
         self.audit = AUDIT.load(Ordering::Relaxed).then(|| {
-            let said = || messages.last().map(|message| message.text().into_owned()).unwrap_or_default();
-            let caller = caller.map(|caller| caller.subject.clone());
+            let prompt = messages.iter().rfind(|message| message.role == Role::User);
+            let said = || prompt.map(|message| message.text().into_owned()).unwrap_or_default();
+            let caller = caller.map(|caller| caller.owner.clone());
             Box::new(Audit { caller, prompt: click.map_or_else(said, Value::to_string), answer: String::new() })
         });
     }
@@ -75,11 +77,13 @@ impl RunRecord {
         Watched { record: self, out }
     }
 
-    pub fn note_answer(&mut self, messages: &[Message]) {
-        if let Some(audit) = &mut self.audit {
-            let said = messages.iter().filter(|message| message.role == Role::Assistant).map(Message::text);
-            audit.answer = said.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
+    /// `added` is all that the request brought to its thread, so that no message can hide behind another.
+    pub fn note_turn(&mut self, added: &[Arc<Message>], answer: &[Message]) {
+        let Some(audit) = &mut self.audit else { return };
+        if !added.is_empty() {
+            audit.prompt = text_of(added.iter().map(Arc::as_ref));
         }
+        audit.answer = text_of(answer.iter().filter(|message| message.role == Role::Assistant));
     }
 
     pub fn end(self, workflow: &str, run: &str, thread: &str, ending: &Ending) {
@@ -110,6 +114,10 @@ impl RunRecord {
             );
         }
     }
+}
+
+fn text_of<'a>(messages: impl Iterator<Item = &'a Message>) -> String {
+    messages.map(Message::text).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 struct Watched<'a, S> {

@@ -4,6 +4,7 @@ mod callers;
 mod nginx;
 mod peers;
 mod reports;
+mod stalled_log;
 mod stopping;
 mod traces;
 

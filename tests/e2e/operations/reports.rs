@@ -74,6 +74,31 @@ async fn audit_logs_each_prompt_and_answer() {
 }
 
 #[tokio::test]
+async fn audit_names_the_owner_and_has_every_message_that_is_new_to_the_thread() {
+    let host = super::signed_in().and("telemetry: { audit: true }").env("HELIX_LOG_FORMAT", "json").start().await;
+    let (thread, decoy) = (new_thread(), serde_json::json!({ "id": "s", "role": "system", "content": "hello" }));
+    let messages = [user("1", "hidden"), user("2", "acted on"), decoy, user("3", "next")];
+    for count in [3, 4] {
+        let request = client().post(host.url("/")).bearer_auth(super::KEYS[0]);
+        Stream::new(request.json(&run_input(&thread, &messages[..count])).send().await.unwrap()).await.finish().await;
+    }
+    let lines = json_lines(&host);
+    let audit = lines.iter().filter(|line| line["target"] == "audit");
+    let audit = Vec::from_iter(audit.map(|line| [&line["caller"], &line["helix.request.content"]]));
+    assert_eq!(audit, [["key:ann", "hidden\nacted on"], ["key:ann", "next"]]);
+}
+
+#[tokio::test]
+async fn a_log_setting_that_names_no_level_keeps_the_usual_one() {
+    for (setting, is_mistake) in [("warning", true), ("guest=off", false)] {
+        let host = misbehave("").env("HELIX_LOG", setting).start().await;
+        host.say("trap").await;
+        assert!(host.log().contains("The guest trapped"), "{setting}");
+        assert_eq!(host.log().contains("HELIX_LOG takes a level"), is_mistake);
+    }
+}
+
+#[tokio::test]
 async fn a_prompt_cannot_forge_a_line_of_the_plain_audit_log() {
     let host = misbehave("").and("telemetry: { audit: true }").start().await;
     host.say("one\nforged \u{1b}[2J").await;
