@@ -45,7 +45,13 @@ fn builder() -> ClientBuilder {
 /// A setting that must be an http or https URL. The mistake does not repeat it: it may hold a key.
 pub fn http_url(text: &Text, setting: &str) -> Result<Url, Mistake> {
     let url = Url::parse(text.as_str().trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| text.mistake(format!("`{setting}` must be a whole URL that starts with http:// or https://")))
+    match url {
+        None => Err(text.mistake(format!("`{setting}` must be a whole URL that starts with http:// or https://"))),
+        Some(url) if url.authority().contains('@') => {
+            Err(text.mistake(format!("`{setting}` may not hold a user name or password; send those in a header")))
+        }
+        Some(url) => Ok(url),
+    }
 }
 
 /// A `headers:` setting. Its values are marked as secrets.
@@ -70,6 +76,8 @@ pub fn secret_header(value: &str) -> Option<HeaderValue> {
 pub fn scrub<'a>(text: &str, url: &'a Url, headers: impl Iterator<Item = &'a HeaderValue>) -> String {
     let secret_headers = headers.filter(|value| value.is_sensitive());
     let words = secret_headers.filter_map(|value| value.to_str().ok()?.rsplit(' ').next().map(Into::into));
-    let keys = words.chain(url.query_pairs().map(|(_, value)| value)).filter(|key| key.len() >= SHORTEST_KEY);
+    let as_sent = url.query().unwrap_or_default().split('&').filter_map(|pair| Some(pair.split_once('=')?.1.into()));
+    let keys =
+        words.chain(as_sent).chain(url.query_pairs().map(|(_, value)| value)).filter(|key| key.len() >= SHORTEST_KEY);
     keys.fold(text.to_owned(), |text, key| text.replace(&*key, "[key]")).chars().take(LOGGED_CHARS).collect()
 }

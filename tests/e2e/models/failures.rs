@@ -124,6 +124,15 @@ async fn a_server_that_is_down_is_named() {
 }
 
 #[tokio::test]
+async fn a_key_in_the_query_is_not_logged_as_it_was_sent_or_as_it_was_read() {
+    let echo = async |uri: http::Uri| (http::StatusCode::UNAUTHORIZED, format!("refused {uri} for SECRET+a/b="));
+    let origin = crate::support::serve(axum::Router::new().fallback(echo)).await;
+    let host = agent_on(&format!("base-url: '{origin}/v1?key=SECRET%2Ba%2Fb%3D'"), "", "").start().await;
+    assert_eq!(host.say("hi").await.error().0, "model_error");
+    assert!(host.log().contains("?key=[key] for [key]"), "{}", host.log());
+}
+
+#[tokio::test]
 async fn an_answer_ends_at_done_though_the_connection_stays_open() {
     let model = ScriptedModel::playing([Script::says(["ok"]).token("late").hang()]).await;
     assert_eq!(host_on(&model).await.say("hi").await.text(), "ok");
