@@ -16,6 +16,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::Mutex;
 use wasmtime::Engine;
 use wasmtime::component::Component;
+use wasmtime::error::Context;
 
 use crate::Sandbox;
 
@@ -36,6 +37,9 @@ const CACHE_BYTES: u64 = 2 << 30;
 const CACHE_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// Takes under a millisecond, which is how long other tasks on the thread then wait.
 const HASHED_AT_ONCE: usize = 256 << 10;
+
+/// How the child tells a fault of the machine from one of the component.
+const NOT_SAVED: &str = "its compiled code was not saved";
 
 /// The magic number and version that open a component; a core module has another version.
 const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
@@ -88,7 +92,7 @@ pub fn compile_stdin_to_stdout() -> Result<(), String> {
         let mut wasm = Vec::new();
         std::io::stdin().read_to_end(&mut wasm)?;
         let compiled = Engine::new(&crate::engine::for_compiling())?.precompile_component(&wasm)?;
-        Ok(std::io::stdout().write_all(&compiled)?)
+        std::io::stdout().write_all(&compiled).context(NOT_SAVED)
     }
     compile().map_err(|error| format!("{error:#}"))
 }
@@ -197,7 +201,11 @@ impl Cache {
                 .lines()
                 .next()
                 .map_or_else(|| output.status.to_string(), str::to_owned);
-            return Err(LoadError::Invalid(reason));
+            return Err(if reason.starts_with(NOT_SAVED) {
+                LoadError::Host(reason)
+            } else {
+                LoadError::Invalid(reason)
+            });
         }
         let (dir, path) = (self.dir.clone(), path.to_owned());
         let keep = move || {

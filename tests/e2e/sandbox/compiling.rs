@@ -75,6 +75,16 @@ async fn the_cache_may_be_on_a_noexec_mount() {
 }
 
 #[tokio::test]
+#[ignore = "needs the right to make a mount namespace: make test-all"]
+async fn a_full_disk_is_not_blamed_on_the_component() {
+    let script = "mkdir cache && mount -t tmpfs -o size=4k,mode=700 none cache && exec \"$0\" check";
+    let setup = with_own_cache().program("unshare".as_ref());
+    let output = setup.run(&["--map-root-user", "--mount", "sh", "-c", script, BINARY]).await;
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(message.contains("could not be loaded: its compiled code was not saved: No space"), "{message}");
+}
+
+#[tokio::test]
 async fn the_compiler_limits_itself_before_it_reads_a_component() {
     let mut child = tokio::process::Command::from(binary());
     let child = child.arg(COMPILE_COMMAND).stdin(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
