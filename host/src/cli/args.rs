@@ -8,6 +8,7 @@ use crate::admin::Client;
 use crate::app::{ConfigFile, Folders};
 
 pub const DEFAULT_CONFIG: &str = "helix.yaml";
+const DEFAULT_DATA_DIR: &str = ".helix";
 
 #[derive(Args)]
 pub struct Setup {
@@ -43,9 +44,15 @@ impl OptionalConfig {
 
 #[derive(Args)]
 pub struct DataDir {
-    /// Where the host keeps threads, deployments, and its admin address and token
-    #[arg(long, global = true, env = "HELIX_DATA_DIR", value_name = "DIR", default_value = ".helix")]
-    pub data_dir: PathBuf,
+    /// Where the host keeps threads, deployments, and its admin address and token [default: .helix]
+    #[arg(long, global = true, env = "HELIX_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+impl DataDir {
+    pub fn path(&self) -> &Path {
+        self.data_dir.as_deref().unwrap_or(Path::new(DEFAULT_DATA_DIR))
+    }
 }
 
 #[derive(Args)]
@@ -59,8 +66,14 @@ pub struct FolderArgs {
 
 impl FolderArgs {
     pub fn folders(&self) -> Folders {
-        let data = self.data.data_dir.clone();
+        let data = self.data.path().to_owned();
         Folders { cache: self.cache_dir.clone().unwrap_or_else(|| data.join("cache")), data }
+    }
+
+    /// With the default data folder in the project, whichever folder the command was given in.
+    pub fn for_project(mut self, root: &Path) -> Folders {
+        self.data.data_dir.get_or_insert_with(|| root.join(DEFAULT_DATA_DIR));
+        self.folders()
     }
 }
 
@@ -78,6 +91,6 @@ impl RunningHost {
     pub fn client(&self) -> anyhow::Result<Client> {
         // Not an argument, since every user of the machine can read those.
         let token = std::env::var("HELIX_ADMIN_TOKEN").ok().filter(|token| !token.is_empty());
-        Client::find(self.admin.as_deref(), token.as_deref(), &self.data.data_dir)
+        Client::find(self.admin.as_deref(), token.as_deref(), self.data.path())
     }
 }

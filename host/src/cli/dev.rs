@@ -32,7 +32,7 @@ pub struct DevArgs {
 pub async fn dev(DevArgs { folder, config, folders }: DevArgs) -> anyhow::Result<()> {
     let project = Arc::new(Project::find(&folder)?);
     let config = config.unwrap_or_else(|| project.root.join(DEFAULT_CONFIG));
-    let folders = folders.folders();
+    let folders = folders.for_project(&project.root);
     let own_folders = [std::path::absolute(&folders.data)?, std::path::absolute(&folders.cache)?];
     let mut watch = Watch { project, config, own_folders, seen: Snapshot::default() };
     watch.seen = watch.look();

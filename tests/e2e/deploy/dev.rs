@@ -15,6 +15,7 @@ async fn a_save_is_served_and_a_broken_one_changes_nothing() {
     edit(&setup, "app/helix.yaml", "4100", "${PORT}");
     let host = setup.start_with(&["dev", "app"]).await;
     assert_has(&version(&host).await, "Hello");
+    assert!(host.setup.path("app/.helix/admin-token").exists() && !host.setup.path(".helix").exists());
 
     edit(&host.setup, "app/helix.yaml", "greeting: Hello", "greeting: Ahoy");
     eventually("the new YAML", async || version(&host).await.contains("Ahoy")).await;

@@ -69,7 +69,7 @@ struct Selection {
 pub async fn run(SessionsArgs { command, config, data }: SessionsArgs) -> anyhow::Result<()> {
     let config = config.path().map(ConfigFile::sessions).transpose()?.unwrap_or_default();
     let mut out = BufWriter::new(std::io::stdout());
-    execute(command, &config, &data.data_dir, &mut out).await?;
+    execute(command, &config, data.path(), &mut out).await?;
     Ok(out.flush()?)
 }
 
