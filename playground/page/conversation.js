@@ -83,7 +83,7 @@ export class Conversation {
   /** @param {Interrupt} interrupt @returns {Promise<unknown>} */
   #answerTo({ reason, message }) {
     const text = element("input", { ariaLabel: "Answer" });
-    const [yes, no] = [element("button", { className: "primary" }, "Approve"), element("button", {}, "Deny")];
+    const [yes, no] = [element("button", { className: "primary" }, "Approve"), element("button", {}, "Decline")];
     const controls = reason === "tool_call" ? [yes, no] : [text, element("button", { className: "primary" }, "Answer")];
     const form = list.appendChild(element("form", { className: "question" }, element("p", {}, message ?? reason), ...controls));
     // Not a button, so that a key meant for the chat approves nothing.

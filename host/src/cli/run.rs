@@ -91,7 +91,8 @@ fn find<'a>(loaded: &'a Loaded, name: &str) -> anyhow::Result<&'a Arc<Workflow>>
     if let (Some(workflow), None) = (by_id.next(), by_id.next()) {
         return Ok(workflow);
     }
-    let known = loaded.targets.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+    let served = loaded.routes.iter().map(|route| route.workflow.id.as_str());
+    let known = loaded.targets.keys().map(String::as_str).chain(served).collect::<Vec<_>>().join(", ");
     let path = loaded.file.path.display();
     ensure!(!known.is_empty(), "`{name}` is no target in {path}, which has none");
     bail!("`{name}` is no target in {path}; these are: {known}")

@@ -48,8 +48,8 @@ impl Approvals<'_> {
     pub async fn ask(&self, call: &ToolCall, life: Duration) -> Result<Interrupt, Failure> {
         if !self.exchange.session.lasts() {
             let message = format!(
-                "The tool `{}` needs approval, but this call has no stored thread to wait in. \
-                 Send a thread or session id, and set `sessions.store` to something other than `none`.",
+                "The tool `{}` needs approval, but this call has no stored thread to wait in. That takes a client \
+                 that sends a thread or session id, such as the playground, and a `sessions.store` other than `none`.",
                 call.name
             );
             return Err(Failure::new(Code::Unavailable, message));

@@ -13,7 +13,7 @@ async fn run_prints_the_answer_of_a_file_a_target_or_a_workflow() {
     let piped =
         setup.command(&["run", "echo", "-"]).stdin(std::fs::File::open(setup.path("notes.txt")).unwrap()).output();
     assert_eq!(succeeds(piped.unwrap()), "Buy milk.\n");
-    assert_has(&refused(&setup, "run wasm://other hi").await, "these are: wasm://echo");
+    assert_has(&refused(&setup, "run wasm://other hi").await, "these are: wasm://echo, chat");
     assert_has(&refused(&setup, "run echo hi --file missing.pdf").await, "cannot read missing.pdf");
 }
 
