@@ -1,4 +1,4 @@
-# What `make run` serves, on loopback. Only /agent needs a model.
+# What `make run` serves, on loopback. Only /helper needs a model.
 pipelines:
   - id: echo
     source: ../target/guests/echo.wasm
@@ -18,8 +18,8 @@ workflows:
     steps:
       - target: wasm://echo
 
-  - id: agent
-    trigger: { uri: "agui://127.0.0.1:4100/agent?native=true" }
+  - id: helper
+    trigger: { uri: "agui://127.0.0.1:4100/helper?native=true" }
     steps:
       - target: agent://helper
 

@@ -25,6 +25,8 @@ async fn mistakes_in_triggers() {
         (trigger("agui://0.0.0.0/?name=a&name=b"), 4, "given twice"),
         (trigger("agui://0.0.0.0/?corsOrigin=app.example.com"), 4, "an origin like"),
         (trigger("agui://0.0.0.0:99999/"), 4, "invalid port"),
+        (trigger("agui://4100/"), 4, "for a port, write agui://:4100/"),
+        (trigger("agui://0.0.0.0/?maxBody=20"), 4, "a size with its unit"),
         (trigger("a2ui://0.0.0.0/?version=v7"), 4, "`version` must be"),
         (trigger("http://0.0.0.0/"), 4, "not a trigger"),
         (trigger("seda://q?concurrentConsumers=0"), 4, "1 or more"),
@@ -34,6 +36,13 @@ async fn mistakes_in_triggers() {
             7,
             "line 4 already",
         ),
+        (
+            trigger("agui://h:1/")
+                + "  - { id: v, trigger: { uri: 'agui://h:1/agent' }, steps: [target: 'agent://a'] }",
+            7,
+            "line 4 serves /agent itself",
+        ),
+        ("workflows:\n  - id: w\n    trigger: agui://0.0.0.0/".into(), 3, "`trigger: { uri: "),
         (
             "workflows:\n  - { id: w, trigger: { uri: 'agui://0.0.0.0/' } }".into(),
             2,
@@ -52,7 +61,8 @@ async fn mistakes_in_steps() {
         (step("target: direct://submit-handler"), 6, "add a workflow with `trigger: { uri: direct://submit-handler }`"),
         (step("target: agui://0.0.0.0:4100/"), 6, "cannot be a target"),
         (step("target: a2ui://0.0.0.0:4200/"), 6, "cannot be a target"),
-        (step("target: a"), 6, "has no scheme"),
+        (step("target: a"), 6, "has no scheme; write it like agent://NAME"),
+        (step("agent://a"), 6, "`- target: agent://helper`"),
         (step("target: direct://w"), 6, "cycle, direct://w -> direct://w"),
         (step("targt: agent://a"), 6, "targt"),
         (step("{ target: 'agent://a', log: { message: hi } }"), 6, "its own `-`"),
@@ -71,6 +81,9 @@ async fn mistakes_in_agents_and_pipelines() {
     assert_mistakes(&[
         ("agents:\n  - id: a\n    system_prompt: hi\n".into(), 3, "system-prompt"),
         ("agents:\n  - id: a\n    model: { provider: nobody, model: m }\n".into(), 3, "add it under `providers:`"),
+        ("agents:\n  - id: a\n    model: gpt-4o\n".into(), 3, "`model: { provider: "),
+        ("agents:\n  - id: a\n    max-steps: ${N:-3}\n".into(), 3, "takes a whole number"),
+        ("agents: helper\n".into(), 1, "takes a list"),
         ("agents:\n\t- id: a\n".into(), 2, "tab"),
         (AGENT.replace("}]", "},\n  { id: a, model: { provider: openai, model: m } }]"), 2, "defined twice"),
         ("agents:\n  - id:\u{a0}a\n".into(), 2, "no-break space"),
@@ -79,9 +92,36 @@ async fn mistakes_in_agents_and_pipelines() {
         (echo_with("allow: { http: ['https://api.example.com/v1'] }"), 4, "takes origins"),
         (echo_with("allow: { routes: ['wasm://p'] }"), 4, "cycle"),
         (echo_with("limits: { memory: lots }"), 4, "lots"),
+        (echo_with("limits: { memory: 64 }"), 4, "`64` is not a size with its unit"),
         (echo_with("limits: { deadline: 2h }"), 2, "top-level `limits:`"),
     ])
     .await;
+}
+
+#[tokio::test]
+async fn a_misplaced_secret_is_named_and_not_repeated() {
+    for (setting, remedy) in [
+        ("api-key:SECRET", "put a space after `api-key:`"),
+        ("base-url: 'http://ann:SECRET@127.0.0.1/v1'", "may not hold a user name or password"),
+    ] {
+        let message = Setup::new(&format!("providers: [{{ id: p, type: openai, {setting} }}]")).mistake().await;
+        assert!(message.contains(remedy) && !message.contains("SECRET"), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn check_says_when_there_is_nothing_to_serve() {
+    assert!(Setup::new("").mistake().await.contains("nothing to serve"));
+    assert!(succeeds(Setup::new(AGENT).run(&["check"]).await).contains("for `run` alone"));
+    let folder = Setup::new("").run(&["check", "."]).await;
+    assert!(String::from_utf8_lossy(&folder.stderr).contains("cannot be read: Is a directory"));
+}
+
+#[tokio::test]
+async fn leading_zeros_are_kept() {
+    let yaml = workflow("agui://127.0.0.1:${PORT}/", "set-property: { name: zip, value: 01234 }")
+        + "      - transform: { starlang: \"[property('zip')]\" }\n";
+    assert_eq!(Setup::new(&yaml).start().await.say("hi").await.json(), serde_json::json!(["01234"]));
 }
 
 #[tokio::test]

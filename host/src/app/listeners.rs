@@ -1,10 +1,10 @@
 //! The sockets that the endpoints need: one for each address.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use crate::protocol::Route;
+use crate::protocol::{Route, own_segments};
 use crate::server::{Listener, Router};
 use crate::settings::{Endpoint, Mistake};
 
@@ -82,11 +82,11 @@ pub fn describe(route: &Route, address: impl std::fmt::Display) -> String {
 
 /// Finds endpoints that cannot be served side by side.
 pub fn check_clashes<'a>(endpoints: impl Iterator<Item = &'a Endpoint>) -> Result<(), Mistake> {
-    let (mut paths, mut addresses) = (HashMap::new(), BTreeMap::new());
-    for Endpoint { address, path, line, .. } in endpoints {
+    let (mut paths, mut addresses) = (BTreeMap::new(), BTreeMap::new());
+    for endpoint @ Endpoint { address, path, line, .. } in endpoints {
         let mistake = |message| Err(Mistake { line: *line, message });
-        if let Some(other) = paths.insert((address, path), line) {
-            return mistake(format!("line {other} already serves this address and path; change one of them"));
+        if let Some(other) = paths.insert((address.as_str(), path.as_str()), endpoint) {
+            return mistake(format!("line {} already serves this address and path; change one of them", other.line));
         }
         if addresses.contains_key(address.as_str()) {
             continue;
@@ -98,6 +98,20 @@ pub fn check_clashes<'a>(endpoints: impl Iterator<Item = &'a Endpoint>) -> Resul
             ));
         }
         addresses.insert(address.as_str(), line);
+    }
+    paths.values().try_for_each(|endpoint| check_hides_nothing(endpoint, &paths))
+}
+
+/// The longest path takes a request, so `/agent` would take CopilotKit's calls from the endpoint at `/`.
+fn check_hides_nothing(endpoint: &Endpoint, all: &BTreeMap<(&str, &str), &Endpoint>) -> Result<(), Mistake> {
+    let Endpoint { address, path, line, .. } = endpoint;
+    for (slash, _) in path.match_indices('/') {
+        let (above, segment) = (&path[..slash], path[slash + 1..].split('/').next().unwrap_or_default());
+        if let Some(other) = all.get(&(address, above)).filter(|it| own_segments(it.protocol).contains(&segment)) {
+            let message =
+                format!("the endpoint of line {} serves {above}/{segment} itself; use another path", other.line);
+            return Err(Mistake { line: *line, message });
+        }
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use helix_sandbox::BASE_MEMORY;
+
 use crate::run::Room;
 use crate::server::DESCRIPTORS;
 use crate::settings::{HostLimits, Mistake};
@@ -34,10 +36,14 @@ impl Size {
             Some(wanted) => Ok(wanted),
             None => Ok(usual.min(most).max(1) as u32),
         };
-        let memory = limits.total_memory.map_or_else(|| machine_memory() / 2, |memory| memory.as_u64());
-        let usual_instances = USUAL_INSTANCES.min(memory / helix_sandbox::BASE_MEMORY as u64);
+        let memory = limits.total_memory.map_or_else(|| machine_memory() / 2, |memory| memory.bytes());
+        let usual_instances = USUAL_INSTANCES.min(memory / BASE_MEMORY as u64);
+        if usual_instances == 0 {
+            let message = format!("`limits.total-memory` must be at least {}MiB, one guest's share", BASE_MEMORY >> 20);
+            return Err(Mistake { line: 0, message });
+        }
         let runs = within(limits.runs, most_runs, most_runs, "runs", "the limit on open files (`ulimit -n`)")?;
-        let request_memory = limits.request_memory.map_or_else(|| machine_memory() / 16, |memory| memory.as_u64());
+        let request_memory = limits.request_memory.map_or_else(|| machine_memory() / 16, |memory| memory.bytes());
         Ok(Size {
             runs: Room { runs: runs as usize, request_memory: request_memory as usize },
             instances: within(limits.instances, usual_instances, most_instances, "instances", "`vm.max_map_count`")?,

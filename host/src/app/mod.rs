@@ -21,7 +21,7 @@ pub use deployments::{Deployment, Switched};
 pub use file::ConfigFile;
 pub use imports::Grant;
 pub use listeners::describe;
-pub use service::Service;
+pub use service::{NOTHING_TO_SERVE, Service};
 
 use crate::attachments::Attachments;
 use crate::deploy::Catalog;

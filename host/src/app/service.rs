@@ -10,6 +10,8 @@ use tokio::sync::{Mutex, Notify};
 use super::listeners::Listeners;
 use super::{ConfigFile, Host, Loaded};
 
+pub const NOTHING_TO_SERVE: &str = "nothing to serve; add a workflow with an agui:// or a2ui:// trigger";
+
 pub struct Service {
     pub host: Host,
     loaded: ArcSwap<Loaded>,
@@ -91,7 +93,6 @@ fn check_still_served(current: &Loaded, next: &Loaded) -> anyhow::Result<()> {
 
 async fn load_to_serve(host: &Host, file: ConfigFile) -> anyhow::Result<Loaded> {
     let loaded = host.load(file).await?;
-    let path = loaded.file.path.display();
-    ensure!(!loaded.routes.is_empty(), "{path}: nothing to serve; add a workflow with an agui:// or a2ui:// trigger");
+    ensure!(!loaded.routes.is_empty(), "{}: {NOTHING_TO_SERVE}", loaded.file.path.display());
     Ok(loaded)
 }

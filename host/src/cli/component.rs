@@ -128,7 +128,7 @@ async fn as_tool(name: &str, guest: &Guest) -> String {
     let profile = Arc::new(Profile {
         name: name.into(),
         config: "{}".into(),
-        memory: limits.memory.as_u64() as usize,
+        memory: limits.memory.bytes() as usize,
         cpu: limits.cpu,
         capabilities: Arc::new(NoCapabilities),
         egress: Default::default(),

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use anstream::println;
+use anyhow::ensure;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::args::Setup;
 use crate::admin::{Admin, playground};
-use crate::app::{self, ConfigFile, Folders, Host, Service};
+use crate::app::{self, ConfigFile, Folders, Host, NOTHING_TO_SERVE, Service};
 use crate::{server, telemetry};
-use anstream::println;
 
 /// A host that is listening.
 pub struct Serving {
@@ -32,6 +33,7 @@ impl Serving {
         service.listen().await?;
         let reloading = AbortOnDropHandle::new(tokio::spawn(reload_on(hangup, service.clone())));
         let _following = AbortOnDropHandle::new(tokio::spawn(service.clone().follow_deployments()));
+        tracing::info!("The data folder is {}", std::path::absolute(&folders.data)?.display());
         tracing::info!("Admin API at {}; the playground is at /playground/", admin.url);
         tracing::info!("Ready");
         Ok(Serving { service, admin, terminate, interrupt, reloading, _following })
@@ -82,6 +84,10 @@ pub async fn check(setup: &Setup) -> anyhow::Result<()> {
     let file = setup.open()?;
     file.config.telemetry.check().map_err(|mistake| file.explain(mistake))?;
     let loaded = Host::without_store(&file, &setup.folders.folders())?.load_local(file).await?;
+    if loaded.routes.is_empty() {
+        ensure!(!loaded.targets.is_empty(), "{}: {NOTHING_TO_SERVE}", loaded.file.path.display());
+        println!("It is for `run` alone, since it has {NOTHING_TO_SERVE}");
+    }
     for route in &loaded.routes {
         println!("{}", app::describe(route, &route.endpoint.address));
     }

@@ -21,6 +21,14 @@ pub use refusal::{bad_json, method_not_allowed, not_found, refusal};
 
 use crate::settings::Protocol;
 
+/// The first segments of the paths that an endpoint serves below its own.
+pub fn own_segments(protocol: Protocol) -> &'static [&'static str] {
+    match protocol {
+        Protocol::Agui => &["agent", "info", "sign-in", "threads", "uploads"],
+        Protocol::A2ui => &["sign-in"],
+    }
+}
+
 /// A failure is a refusal: nothing has been sent yet.
 pub async fn handle(call: &mut Call) -> Result<Response, Failure> {
     if let Some(auth) = &call.route.auth {

@@ -51,7 +51,7 @@ impl Run {
     /// `async fn`, which would keep room for its arguments twice.
     pub fn drive(mut self, start: Box<Start>, mut record: RunRecord) -> impl Future<Output = ()> {
         let (live, settings) = (self.live.clone(), self.settings.clone());
-        let framer = Framer::new(live.clone(), settings.limits.output.as_u64(), &start.request);
+        let framer = Framer::new(live.clone(), settings.limits.output.bytes(), &start.request);
         let mut framer = Arc::new(Mutex::new(framer));
         let Start { caller, request, .. } = &*start;
         record.note_request(caller.as_ref(), &request.messages, request.action.as_ref().map(Action::body));
@@ -106,7 +106,7 @@ impl Run {
         framer.lock().follow(&transcript, surface_id, action.as_ref().and_then(|action| action.surface_id()));
 
         let limits = &self.settings.limits;
-        let mut scope = RunScope::new(run_id, limits.calls, limits.tokens, limits.output.as_u64());
+        let mut scope = RunScope::new(run_id, limits.calls, limits.tokens, limits.output.bytes());
         (scope.caller, scope.answers, scope.can_draw, scope.refused_click) = (caller, answers, can_draw, refused_click);
         *scope.reserved_slot.get_mut() = self.ticket.slot.take();
         let (scope, session) = (Arc::new(scope), turn.access.clone());

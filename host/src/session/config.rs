@@ -2,17 +2,16 @@
 
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use redis::{ConnectionInfo, IntoConnectionInfo};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::settings::{Mistake, Text};
+use crate::settings::{Mistake, Size, Text};
 
 /// Long enough to come back to a chat after a holiday.
 const DEFAULT_RETENTION: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// Holds half a million short threads, or a few dozen of the largest files.
-const DEFAULT_MEMORY: ByteSize = ByteSize::mib(256);
+const DEFAULT_MEMORY: Size = Size::mib(256);
 /// Keeps sums of times within the integers that SQLite and Redis's Lua hold exactly.
 const MAX_RETENTION: Duration = Duration::from_secs(1000 * 365 * 24 * 60 * 60);
 
@@ -27,8 +26,7 @@ pub struct SessionsConfig {
     #[schemars(with = "String")]
     pub retention: Duration,
     /// The most that `store: memory` holds before it forgets the threads longest unchanged.
-    #[schemars(with = "String")]
-    pub memory: ByteSize,
+    pub memory: Size,
 }
 
 impl Default for SessionsConfig {

@@ -27,7 +27,7 @@ pub async fn open(config: &SessionsConfig, data_dir: &Path) -> anyhow::Result<Op
     let retention = config.retention()?;
     Ok(match config.location()? {
         Location::None => None,
-        Location::Memory => Some(sqlite::Sqlite::in_memory(retention, config.memory.as_u64())?.swept()),
+        Location::Memory => Some(sqlite::Sqlite::in_memory(retention, config.memory.bytes())?.swept()),
         Location::Sqlite => Some(sqlite::Sqlite::open(data_dir, retention)?.swept()),
         Location::Redis(info) => Some(Arc::new(redis::Redis::new(redis::connect(*info).await?, retention)?)),
     })

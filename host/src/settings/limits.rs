@@ -4,12 +4,11 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Expanded;
+use super::{Expanded, Size};
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
@@ -19,11 +18,9 @@ pub struct HostLimits {
     /// Guests alive at once. By default, as many as memory and the limit on mappings allow.
     pub instances: Option<u32>,
     /// Memory for all guests together. By default, half of the machine's.
-    #[schemars(with = "Option<String>")]
-    pub total_memory: Option<ByteSize>,
+    pub total_memory: Option<Size>,
     /// Memory for one guest, unless its entry says otherwise.
-    #[schemars(with = "String")]
-    pub memory: ByteSize,
+    pub memory: Size,
     /// CPU time for one guest, unless its entry says otherwise.
     #[serde(with = "humantime_serde")]
     #[schemars(with = "String")]
@@ -33,8 +30,7 @@ pub struct HostLimits {
     #[schemars(with = "String")]
     pub deadline: Duration,
     /// How much a run may put out.
-    #[schemars(with = "String")]
-    pub output: ByteSize,
+    pub output: Size,
     /// Model, tool and route calls in one run.
     pub calls: u64,
     /// Model tokens in one run, input and output together.
@@ -51,8 +47,7 @@ pub struct HostLimits {
     #[schemars(with = "Vec<String>")]
     pub proxies: Vec<Network>,
     /// Memory for the large requests of all runs together. By default, a sixteenth of the machine's.
-    #[schemars(with = "Option<String>")]
-    pub request_memory: Option<ByteSize>,
+    pub request_memory: Option<Size>,
     /// How long a client may take over the head of a request.
     #[serde(with = "humantime_serde")]
     #[schemars(with = "String")]
@@ -81,10 +76,10 @@ impl Default for HostLimits {
             runs: None,
             instances: None,
             total_memory: None,
-            memory: ByteSize::mib(128),
+            memory: Size::mib(128),
             cpu: Duration::from_secs(10),
             deadline: Duration::from_secs(600),
-            output: ByteSize::mib(16),
+            output: Size::mib(16),
             calls: 256,
             tokens: 2_000_000,
             resume_grace: Duration::from_secs(60),
@@ -134,8 +129,7 @@ impl TryFrom<Expanded<String>> for Network {
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 pub struct PipelineLimits {
     /// Memory for one instance.
-    #[schemars(with = "Option<String>")]
-    pub memory: Option<ByteSize>,
+    pub memory: Option<Size>,
     /// CPU time for one instance.
     #[serde(with = "humantime_serde")]
     #[schemars(with = "Option<String>")]

@@ -4,18 +4,17 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use bytesize::ByteSize;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::{Mistake, Text};
+use super::{Mistake, Size, Text};
 
 /// The reference's "10 MB".
-const DEFAULT_MAX_BODY: ByteSize = ByteSize::mib(10);
+const DEFAULT_MAX_BODY: Size = Size::mib(10);
 /// Past the 20 MB that CopilotKit's file picker allows, and what providers take in one request.
-const DEFAULT_MAX_UPLOAD: ByteSize = ByteSize::mib(32);
+const DEFAULT_MAX_UPLOAD: Size = Size::mib(32);
 /// Eight of the largest files, attached and not yet sent.
-const DEFAULT_UPLOAD_QUOTA: ByteSize = ByteSize::mib(256);
+const DEFAULT_UPLOAD_QUOTA: Size = Size::mib(256);
 /// A run mostly waits on a model, so a queue needs many workers to be of use.
 const DEFAULT_WORKERS: u32 = 64;
 const DEFAULT_QUEUE_SIZE: u32 = 1000;
@@ -73,7 +72,7 @@ pub struct Queue {
 
 impl Trigger {
     pub fn parse(uri: &Text) -> Result<Trigger, Mistake> {
-        let mut parts = Parts::of(uri)?;
+        let mut parts = Parts::of(uri, "agui://127.0.0.1:4100/ or direct://NAME")?;
         let trigger = match parts.scheme {
             "agui" => Trigger::Http(Endpoint::parse(Protocol::Agui, &mut parts)?),
             "a2ui" => Trigger::Http(Endpoint::parse(Protocol::A2ui, &mut parts)?),
@@ -106,6 +105,11 @@ impl Endpoint {
         let url = Url::parse(&format!("{}://{host}{}", parts.scheme, parts.rest)).map_err(|error| {
             parts.uri.mistake(format!("{error} in `{}`; write {}://HOST:PORT/PATH", parts.uri, parts.scheme))
         })?;
+        if let Some(port) = url.host_str().filter(|host| host.parse::<u16>().is_ok() && url.port().is_none()) {
+            return Err(parts
+                .uri
+                .mistake(format!("`{port}` is no host; for a port, write {}://:{port}/", parts.scheme)));
+        }
         let mut cors_origins = Vec::new();
         while let Some(list) = parts.take::<String>("corsOrigin", "an origin")? {
             for origin in list.split(',').map(str::trim) {
@@ -120,7 +124,8 @@ impl Endpoint {
             cors_origins.clear();
         }
         let is_a2ui = protocol == Protocol::A2ui;
-        let mut upload_size = |name| if is_a2ui { Ok(None) } else { parts.take(name, "a size such as 25MiB") };
+        let mut upload_size =
+            |name| if is_a2ui { Ok(None) } else { parts.take(name, "a size with its unit, such as 25MiB") };
         let (max_upload, upload_quota) = (upload_size("maxUpload")?, upload_size("uploadQuota")?);
         Ok(Endpoint {
             protocol,
@@ -129,9 +134,10 @@ impl Endpoint {
             name: parts.take("name", "text")?.unwrap_or_else(|| default_name.into()),
             native: is_a2ui || parts.take("native", "true or false")?.unwrap_or(false),
             cors_origins,
-            max_body: parts.take("maxBody", "a size such as 25MiB")?.unwrap_or(DEFAULT_MAX_BODY).as_u64() as usize,
-            max_upload: max_upload.unwrap_or(DEFAULT_MAX_UPLOAD).as_u64() as usize,
-            upload_quota: upload_quota.unwrap_or(DEFAULT_UPLOAD_QUOTA).as_u64(),
+            max_body: parts.take("maxBody", "a size with its unit, such as 25MiB")?.unwrap_or(DEFAULT_MAX_BODY).bytes()
+                as usize,
+            max_upload: max_upload.unwrap_or(DEFAULT_MAX_UPLOAD).bytes() as usize,
+            upload_quota: upload_quota.unwrap_or(DEFAULT_UPLOAD_QUOTA).bytes(),
             resumable: parts.take("resumable", "true or false")?.unwrap_or(false),
             version: if is_a2ui { parts.take("version", "text")? } else { None },
             catalog_id: if is_a2ui { parts.take("catalogId", "text")? } else { None },
@@ -159,7 +165,7 @@ pub struct TargetUri {
 
 impl TargetUri {
     pub fn parse(uri: &Text) -> Result<TargetUri, Mistake> {
-        let mut parts = Parts::of(uri)?;
+        let mut parts = Parts::of(uri, "agent://NAME, wasm://NAME or direct://NAME")?;
         let wait = match parts.scheme {
             "agent" | "wasm" | "direct" => true,
             "seda" => parts.take("wait", "true or false")?.unwrap_or(true),
@@ -189,9 +195,8 @@ struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    fn of(uri: &'a Text) -> Result<Self, Mistake> {
-        let missing =
-            || uri.mistake(format!("`{uri}` has no scheme; write it like agent://helper or agui://0.0.0.0:4100/"));
+    fn of(uri: &'a Text, examples: &str) -> Result<Self, Mistake> {
+        let missing = || uri.mistake(format!("`{uri}` has no scheme; write it like {examples}"));
         let (scheme, rest) = uri.as_str().trim().split_once("://").ok_or_else(missing)?;
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         Ok(Parts {

@@ -83,7 +83,7 @@ impl Linker<'_, '_> {
         let profile = Profile {
             name: name.to_owned(),
             config: entry.config.to_string(),
-            memory: limits.memory.unwrap_or(host.memory).as_u64() as usize,
+            memory: limits.memory.unwrap_or(host.memory).bytes() as usize,
             cpu: limits.cpu.unwrap_or(host.cpu),
             capabilities: Arc::new(grants),
             egress: egress::Grants {

@@ -97,6 +97,7 @@ async fn a_nested_call_that_finds_no_slot_fails_and_does_not_deadlock() {
 async fn an_impossible_size_is_refused_by_name() {
     assert!(neighbours("instances: 4000000000").mistake().await.contains("vm.max_map_count"));
     assert!(neighbours("runs: 4000000000").mistake().await.contains("ulimit -n"));
+    assert!(neighbours("total-memory: 1MiB").mistake().await.contains("at least 2MiB"));
 }
 
 #[tokio::test]

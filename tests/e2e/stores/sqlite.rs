@@ -4,10 +4,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use bytes::Bytes;
-use bytesize::ByteSize;
 use futures::future::try_join_all;
 use helix_exchange::{Blob, Code, Role};
 use helix_wasm_host::session::{self, Change};
+use helix_wasm_host::settings::Size;
 use rusqlite::Connection;
 
 use super::fixtures::*;
@@ -116,7 +116,7 @@ async fn a_commit_that_fails_leaves_nothing_and_readiness_follows() {
 #[tokio::test]
 async fn memory_forgets_the_threads_longest_unchanged() {
     let mut place = Place::of("memory");
-    place.config.memory = ByteSize::mib(1);
+    place.config.memory = Size::mib(1);
     let (store, busy) = (place.open().await, key("", "busy"));
     store.commit(&busy, adding([said("first", "kept")])).await.unwrap();
     for n in 0..40 {
