@@ -31,6 +31,14 @@ async fn a_plain_request_has_no_optional_field() {
 }
 
 #[tokio::test]
+async fn events_that_differ_only_in_their_text_keep_all_else_that_they_hold() {
+    let deltas = ["a", "b"].map(|text| json!({ "content": text, "refusal": "!" })).into_iter();
+    let deltas = deltas.chain(["c", "\"d\""].map(|text| json!({ "content": text })));
+    let model = ScriptedModel::playing([deltas.fold(Script::new(), Script::delta).finish()]).await;
+    assert_eq!(host_on(&model).await.say("hi").await.deltas(), ["a", "!", "b", "!", "c", "\"d\""]);
+}
+
+#[tokio::test]
 async fn options_reach_the_server_and_the_limit_has_the_name_that_ollama_reads() {
     let model = ScriptedModel::saying(&["ok"]).await;
     let options =

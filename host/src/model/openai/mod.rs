@@ -1,6 +1,7 @@
 //! OpenAI's Chat Completions API, and the servers that imitate it.
 
 mod dialect;
+mod pattern;
 mod request;
 mod stream;
 

@@ -5,26 +5,30 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::pattern::Pattern;
 use crate::model::draft::Draft;
 use crate::model::fault::Fault;
 
 #[derive(Deserialize)]
 struct Event<'a> {
-    choices: Option<Vec<Choice>>,
+    #[serde(borrow)]
+    choices: Option<Vec<Choice<'a>>>,
     usage: Option<Usage>,
     #[serde(borrow)]
     error: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
-struct Choice {
-    delta: Option<Delta>,
+struct Choice<'a> {
+    #[serde(borrow)]
+    delta: Option<Delta<'a>>,
     finish_reason: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Delta {
-    content: Option<String>,
+struct Delta<'a> {
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
     refusal: Option<String>,
     reasoning: Option<String>,
     /// The older name. Some servers send both, with the same text.
@@ -57,35 +61,8 @@ struct Usage {
 pub struct Decoder {
     /// The index and id that the server gave each of the draft's calls.
     calls: Vec<(Option<u64>, String)>,
-    preamble: Preamble,
-}
-
-/// The fields before `choices`, such as the id and the model's name. They are half of an event and
-/// the same in each, so they are parsed only once.
-#[derive(Default)]
-struct Preamble {
-    /// From the opening brace to the comma. Empty if there is none to skip.
-    text: String,
-    is_known: bool,
-    /// The last event without them.
-    rest: String,
-}
-
-impl Preamble {
-    fn skip<'a>(&'a mut self, data: &'a str) -> &'a str {
-        if !std::mem::replace(&mut self.is_known, true) {
-            let fields = data.split_once(r#","choices":"#).map_or("", |(fields, _)| fields);
-            // Closing it shows that the fields are whole, at the top level, and of no interest.
-            if let Ok(Event { choices: None, usage: None, error: None }) = serde_json::from_str(&format!("{fields}}}"))
-            {
-                self.text = format!("{fields},");
-            }
-        }
-        let Some(rest) = data.strip_prefix(&self.text).filter(|_| !self.text.is_empty()) else { return data };
-        self.rest.clear();
-        self.rest.extend(["{", rest]);
-        &self.rest
-    }
+    /// Of the last event that was parsed whole, if it added nothing but text.
+    pattern: Pattern,
 }
 
 impl Decoder {
@@ -94,7 +71,11 @@ impl Decoder {
             draft.is_done = true;
             return Ok(());
         }
-        let event: Event<'_> = serde_json::from_str(self.preamble.skip(data))?;
+        if let Some(text) = self.pattern.text_of(data) {
+            return draft.add_text(Some(text));
+        }
+        self.pattern.forget();
+        let event: Event<'_> = serde_json::from_str(data)?;
         if let Some(error) = event.error {
             return Err(Fault::InStream(error.get().to_owned()));
         }
@@ -103,11 +84,17 @@ impl Decoder {
             draft.output_tokens = usage.completion_tokens.or(draft.output_tokens);
         }
         let Some(choice) = event.choices.into_iter().flatten().next() else { return Ok(()) };
-        if let Some(delta) = choice.delta {
-            draft.add_reasoning(delta.reasoning.filter(|text| !text.is_empty()).or(delta.reasoning_content))?;
-            draft.add_text(delta.content)?;
-            draft.add_text(delta.refusal)?;
-            delta.tool_calls.into_iter().flatten().try_for_each(|call| self.read_call(call, draft))?;
+        if let Some(Delta { content, refusal, reasoning, reasoning_content, tool_calls }) = choice.delta {
+            let some = |text: Option<String>| text.filter(|text| !text.is_empty());
+            let (reasoning, refusal) = (some(reasoning).or(some(reasoning_content)), some(refusal));
+            let calls = tool_calls.unwrap_or_default();
+            if let Some(text) = content.filter(|_| reasoning.is_none() && refusal.is_none() && calls.is_empty()) {
+                self.pattern.learn(data, text);
+            }
+            draft.add_reasoning(reasoning)?;
+            draft.add_text(content.map(|text| serde_json::from_str(text.get())).transpose()?)?;
+            draft.add_text(refusal)?;
+            calls.into_iter().try_for_each(|call| self.read_call(call, draft))?;
         }
         match choice.finish_reason.as_deref() {
             None | Some("") => {}
@@ -149,22 +136,6 @@ impl Decoder {
             Some(_) => self.calls.iter().rposition(|call| call.0 == index && (!has_id || !has_name || call.1 == id)),
             None if has_id => self.calls.iter().rposition(|call| call.1 == id),
             None => self.calls.len().checked_sub(1).filter(|_| !has_name),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_whole_fields_of_no_interest_are_skipped() {
-        let mut preamble = Preamble::default();
-        assert_eq!(preamble.skip(r#"{"id":"a","choices":[]}"#), r#"{"choices":[]}"#);
-        assert_eq!(preamble.skip(r#"{"id":"a","usage":{}}"#), r#"{"usage":{}}"#);
-        assert_eq!(preamble.skip(r#"{"id":"b","choices":[]}"#), r#"{"id":"b","choices":[]}"#);
-        for kept in [r#"{"usage":{},"choices":[]}"#, r#"{"x":{"y":1,"choices":[]}}"#, r#"{"choices":[]}"#] {
-            assert_eq!(Preamble::default().skip(kept), kept);
         }
     }
 }
