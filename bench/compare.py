@@ -7,7 +7,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager
 
 import delay
 import loads
@@ -47,15 +47,14 @@ def print_table(title: str, head: Iterable[str], rows: Iterable[Iterable[str]]) 
 
 def compare_cpu(names: list[str], model: str, rounds: int, seconds: int) -> None:
     samples: dict[tuple[str, str], list[float]] = defaultdict(list)
-    with ExitStack() as stack:
-        started = {name: stack.enter_context(SERVERS[name][0](model)) for name in names}
-        for server in started.values():
-            loads.cpu_per_run(server, loads.chat(5), 32, WARM_UP_SECONDS)
-        # Each round visits every server, so that a slow minute falls on all of them.
-        for done in range(rounds):
-            print(f"round {done + 1} of {rounds}", file=sys.stderr)
-            for load, (tokens, gap, connections) in LOADS.items():
-                for name, server in started.items():
+    # Each round visits every server, so that a slow minute falls on all of them.
+    for done in range(rounds):
+        print(f"round {done + 1} of {rounds}", file=sys.stderr)
+        for name in names:
+            # Started anew, since Node takes twice the CPU for a while after it has sat idle for a minute.
+            with SERVERS[name][0](model) as server:
+                loads.cpu_per_run(server, loads.chat(5), 32, WARM_UP_SECONDS)
+                for load, (tokens, gap, connections) in LOADS.items():
                     samples[name, load].append(loads.cpu_per_run(server, loads.chat(tokens, gap), connections, seconds))
     median = {key: statistics.median(values) for key, values in samples.items()}
 
