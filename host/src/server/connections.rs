@@ -17,8 +17,9 @@ use crate::settings::HostLimits;
 
 /// How late a timeout may be.
 const ROUND: Duration = Duration::from_millis(250);
-/// For a client that is behind when its run's deadline passes to read the last event.
-const AFTER_DEADLINE: Duration = Duration::from_millis(750);
+/// For a client that is behind when its run's deadline passes to read the last event. With a
+/// late round, it is still closed within a second.
+const AFTER_DEADLINE: Duration = Duration::from_millis(500);
 /// A client that has only just connected is about to speak, and is not closed to make room.
 const TIME_TO_SPEAK: Duration = Duration::from_secs(1);
 
