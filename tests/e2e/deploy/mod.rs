@@ -33,7 +33,7 @@ fn setup(yaml: &str) -> Setup {
 
 /// A guest that answers with these four letters.
 fn stamped(stamp: &str) -> Vec<u8> {
-    let mut wasm = std::fs::read(guests().join("stamp.wasm")).unwrap();
+    let mut wasm = built("stamp");
     let at = memchr::memmem::find(&wasm, b"stamp:????").unwrap() + "stamp:".len();
     wasm[at..at + 4].copy_from_slice(stamp.as_bytes());
     wasm

@@ -92,7 +92,7 @@ async fn a_bad_component_is_refused_with_the_reason_and_the_old_one_serves_on() 
         (&stamped("blue")[..5000], "does not compile"),
         (b"\0asm\x0d\0\x01\0", "does not fit the helix:pipeline world"),
         (&too_large, "is larger than 64 MiB"),
-        (&std::fs::read(guests().join("grants.wasm")).unwrap(), "(helix.yaml:2) add `allow: { http: [ORIGIN] }`"),
+        (&built("grants"), "(helix.yaml:2) add `allow: { http: [ORIGIN] }`"),
     ];
     for (wasm, reason) in cases {
         write(&host.setup, "bad.wasm", wasm);

@@ -8,9 +8,13 @@ mod stalled_log;
 mod stopping;
 mod traces;
 
-use crate::support::Setup;
+use crate::support::{Setup, client};
 
 const KEYS: [&str; 2] = ["ann-0123456789abcdef0123456789abcdef", "bob-0123456789abcdef0123456789abcdef"];
+
+async fn status(url: String) -> u16 {
+    client().get(url).send().await.unwrap().status().as_u16()
+}
 
 /// An endpoint that takes only those keys.
 fn signed_in() -> Setup {

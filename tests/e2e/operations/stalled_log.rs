@@ -9,6 +9,7 @@ use std::time::Duration;
 use rustix::fs::{CWD, Mode, mkfifoat};
 use rustix::process::Signal;
 
+use super::status;
 use crate::sandbox::{metric, misbehave, refusal, saying, start_after};
 use crate::support::*;
 
@@ -32,10 +33,6 @@ async fn with_stalled_reader(setup: Setup) -> (TestHost, Arc<AtomicBool>) {
     (host, is_stalled)
 }
 
-async fn status(host: &TestHost, path: &str) -> u16 {
-    client().get(host.url(path)).send().await.unwrap().status().as_u16()
-}
-
 #[tokio::test]
 async fn runs_probes_and_stopping_go_on_and_lost_lines_are_counted() {
     let yaml = "workflows:
@@ -48,7 +45,7 @@ async fn runs_probes_and_stopping_go_on_and_lost_lines_are_counted() {
         metric(&host, "helix_log_lines_dropped_total").await > 0.0
     };
     eventually("a dropped line", drops).await;
-    assert_eq!(status(&host, "/readyz").await, 200);
+    assert_eq!(status(host.url("/readyz")).await, 200);
     host.signal(Signal::TERM);
     assert!(host.wait_for_exit().await.success());
 }
@@ -61,7 +58,7 @@ async fn with_audit_runs_are_refused_until_every_line_is_written() {
         host.say(&"x".repeat(500_000)).await.text();
     }
     assert_eq!(refusal(host.post("/", &saying("hi")).await).await.1, "unavailable");
-    assert_eq!([status(&host, "/readyz").await, status(&host, "/healthz").await], [503, 200]);
+    assert_eq!([status(host.url("/readyz")).await, status(host.url("/healthz")).await], [503, 200]);
 
     is_stalled.store(false, Ordering::SeqCst);
     eventually("the whole trail", async || host.log().matches(&"x".repeat(500_000)).count() == 10).await;

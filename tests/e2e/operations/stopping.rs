@@ -5,12 +5,9 @@ use std::sync::Arc;
 use rustix::process::Signal;
 use tokio::sync::Semaphore;
 
+use super::status;
 use crate::sandbox::{admin_url, misbehave, refusal, saying, under_way};
 use crate::support::*;
-
-async fn status(url: String) -> u16 {
-    client().get(url).send().await.unwrap().status().as_u16()
-}
 
 async fn terminate(host: &TestHost) {
     host.signal(Signal::TERM);

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use helix_sandbox::Compiler;
 use helix_wasm_host::app::COMPILE_COMMAND;
 
-use super::{built, serving};
+use super::serving;
 use crate::support::*;
 
 #[tokio::test]

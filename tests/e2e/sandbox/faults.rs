@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{at_rest, built, metric, misbehave, serving, under_way};
+use super::{at_rest, metric, misbehave, serving, under_way};
 use crate::support::*;
 
 async fn fails_and_leaves_no_trace(host: &TestHost, message: &str, code: &str, words: &str) {

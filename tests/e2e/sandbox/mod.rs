@@ -43,10 +43,6 @@ fn serving(wasm: &[u8], entry: &str) -> Setup {
     .file("it.wasm", wasm)
 }
 
-fn built(guest: &str) -> Vec<u8> {
-    std::fs::read(guests().join(guest).with_extension("wasm")).unwrap()
-}
-
 pub fn saying(message: &str) -> serde_json::Value {
     run_input(&new_thread(), &[user("u", message)])
 }

@@ -1,6 +1,6 @@
 //! Many guests at once.
 
-use super::{at_rest, built, metric, neighbours, refusal, saying, serving, start_after, under_way};
+use super::{at_rest, metric, neighbours, refusal, saying, serving, start_after, under_way};
 use crate::support::*;
 
 async fn good_answers(host: &TestHost, message: &str) -> String {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use helix_exchange::{Body, Exchange, NoCapabilities, RunScope};
 use helix_sandbox::{Compiler, Guest, Profile, Sandbox, Settings};
 
-use super::{BINARY, PATIENCE, guests, shared_cache};
+use super::{BINARY, PATIENCE, built, shared_cache};
 
 pub fn sandbox(compiler: Compiler, cache_dir: PathBuf) -> Arc<Sandbox> {
     Sandbox::new(Settings { instances: 4, memory: 256 << 20, compiler, cache_dir }).unwrap()
@@ -15,7 +15,7 @@ pub fn sandbox(compiler: Compiler, cache_dir: PathBuf) -> Arc<Sandbox> {
 pub async fn load(guest: &str) -> (Arc<Sandbox>, Guest) {
     let compiler = Compiler { program: BINARY.into(), argument: helix_wasm_host::app::COMPILE_COMMAND };
     let sandbox = sandbox(compiler, shared_cache());
-    let guest = sandbox.load(&std::fs::read(guests().join(guest).with_extension("wasm")).unwrap()).await.unwrap();
+    let guest = sandbox.load(&built(guest)).await.unwrap();
     (sandbox, guest)
 }
 

@@ -34,6 +34,10 @@ pub fn guests() -> &'static Path {
     &FOLDER
 }
 
+pub fn built(guest: &str) -> Vec<u8> {
+    std::fs::read(guests().join(guest).with_extension("wasm")).unwrap()
+}
+
 /// The binary, with none of the caller's settings, and with no service but the test's own in reach.
 pub fn binary() -> Command {
     binary_at(Path::new(BINARY))
