@@ -17,14 +17,14 @@ const MAPPINGS_PER_EIGHT_INSTANCES: u64 = 50;
 const SPARE_MAPPINGS: u64 = 3000;
 const USUAL_MEMORY: u64 = 8 << 30;
 
-pub struct Size {
+pub struct Sizing {
     pub runs: Room,
     pub instances: u32,
     pub memory: usize,
 }
 
-impl Size {
-    pub fn for_limits(limits: &HostLimits) -> Result<Size, Mistake> {
+impl Sizing {
+    pub fn for_limits(limits: &HostLimits) -> Result<Sizing, Mistake> {
         let most_runs = DESCRIPTORS.runs;
         let mappings = read_number("/proc/sys/vm/max_map_count").unwrap_or(65_530);
         let most_instances = mappings.saturating_sub(SPARE_MAPPINGS) * 8 / MAPPINGS_PER_EIGHT_INSTANCES;
@@ -44,7 +44,7 @@ impl Size {
         }
         let runs = within(limits.runs, most_runs, most_runs, "runs", "the limit on open files (`ulimit -n`)")?;
         let request_memory = limits.request_memory.map_or_else(|| machine_memory() / 16, |memory| memory.bytes());
-        Ok(Size {
+        Ok(Sizing {
             runs: Room { runs: runs as usize, request_memory: request_memory as usize },
             instances: within(limits.instances, usual_instances, most_instances, "instances", "`vm.max_map_count`")?,
             memory: memory as usize,

@@ -87,7 +87,7 @@ impl Host {
     }
 
     fn new(file: &ConfigFile, folders: &Folders, store: Option<Arc<dyn session::Store>>) -> anyhow::Result<Host> {
-        let size = machine::Size::for_limits(&file.config.limits).map_err(|mistake| file.explain(mistake))?;
+        let size = machine::Sizing::for_limits(&file.config.limits).map_err(|mistake| file.explain(mistake))?;
         let sandbox = Sandbox::new(helix_sandbox::Settings {
             instances: size.instances,
             memory: size.memory,

@@ -124,8 +124,7 @@ impl Endpoint {
             cors_origins.clear();
         }
         let is_a2ui = protocol == Protocol::A2ui;
-        let mut upload_size =
-            |name| if is_a2ui { Ok(None) } else { parts.take(name, "a size with its unit, such as 25MiB") };
+        let mut upload_size = |name| if is_a2ui { Ok(None) } else { parts.take_size(name) };
         let (max_upload, upload_quota) = (upload_size("maxUpload")?, upload_size("uploadQuota")?);
         Ok(Endpoint {
             protocol,
@@ -134,8 +133,7 @@ impl Endpoint {
             name: parts.take("name", "text")?.unwrap_or_else(|| default_name.into()),
             native: is_a2ui || parts.take("native", "true or false")?.unwrap_or(false),
             cors_origins,
-            max_body: parts.take("maxBody", "a size with its unit, such as 25MiB")?.unwrap_or(DEFAULT_MAX_BODY).bytes()
-                as usize,
+            max_body: parts.take_size("maxBody")?.unwrap_or(DEFAULT_MAX_BODY).bytes() as usize,
             max_upload: max_upload.unwrap_or(DEFAULT_MAX_UPLOAD).bytes() as usize,
             upload_quota: upload_quota.unwrap_or(DEFAULT_UPLOAD_QUOTA).bytes(),
             resumable: parts.take("resumable", "true or false")?.unwrap_or(false),
@@ -222,6 +220,10 @@ impl<'a> Parts<'a> {
         let Some(index) = self.parameters.iter().position(|(written, _)| written == name) else { return Ok(None) };
         let (_, value) = self.parameters.remove(index);
         value.parse().map(Some).map_err(|_| self.uri.mistake(format!("`{name}={value}` must be {expected}")))
+    }
+
+    fn take_size(&mut self, name: &'static str) -> Result<Option<Size>, Mistake> {
+        self.take(name, "a size with its unit, such as 25MiB")
     }
 
     fn finish(self) -> Result<(), Mistake> {
